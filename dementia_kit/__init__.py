@@ -1,0 +1,1 @@
+"""Forecasts of diagnosis, test scores and MRI measures from a table of visits."""

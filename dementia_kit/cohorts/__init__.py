@@ -1,0 +1,1 @@
+"""From typed rows to a checked cohort; saving and loading it."""

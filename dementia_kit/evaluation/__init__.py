@@ -1,0 +1,1 @@
+"""Folds, metrics, bootstrap and calibration: arrays in, numbers out."""

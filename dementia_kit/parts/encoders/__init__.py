@@ -1,0 +1,1 @@
+"""Encoders: from the visits so far to a state."""

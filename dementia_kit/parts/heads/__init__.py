@@ -1,0 +1,1 @@
+"""Heads: from a state and a horizon to a forecast."""

@@ -1,0 +1,1 @@
+"""Imputers: from an incomplete visit to a complete vector."""

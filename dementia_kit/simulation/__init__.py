@@ -1,0 +1,1 @@
+"""Raw UDS and SMC files with known truth."""

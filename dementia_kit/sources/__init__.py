@@ -1,0 +1,1 @@
+"""What a raw table means, and reading it."""

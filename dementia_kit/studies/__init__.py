@@ -1,0 +1,1 @@
+"""One function a command. Each wires the folders before it together."""
