@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cache, partial
-from importlib.metadata import entry_points
+from importlib.metadata import distributions, entry_points
 from pkgutil import resolve_name
 from typing import Any, Literal, get_args
 
@@ -22,6 +22,10 @@ class Entry:
     name: str
     package: str
     target: object
+
+    @property
+    def version(self) -> str:
+        return next((found.version for found in distributions(name=self.package)), "")
 
     def load(self) -> Any:
         if self.kind == "source" or not isinstance(self.target, str):

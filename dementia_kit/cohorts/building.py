@@ -12,27 +12,14 @@ from dementia_kit.cohorts import placing
 from dementia_kit.cohorts.cohort import Cohort, Provenance, Step
 from dementia_kit.cohorts.deriving import derive, value_of
 from dementia_kit.errors import InputError, listed
-from dementia_kit.settings import Settings
 from dementia_kit.sources.casting import Findings, one_spelling
 from dementia_kit.sources.description import Reading, Source
-from dementia_kit.sources.expressions import evaluate, people_where, references
 from dementia_kit.sources.plan import Plan
 from dementia_kit.sources.rows import Rows, read_rows
 from dementia_kit.sources.tables import Raw
 
 # The simulators' ids start so, which marks their files wherever they go.
 SIMULATED_ID = "SIM"
-
-
-class Selection(Settings):
-    """A preset's rule of eligibility. Unlike a source's, it may look at a person's whole record."""
-
-    reason: str
-    """Why the others are left out."""
-    people: str | None = None
-    """An SQL aggregate over a person's visits, true for people to keep."""
-    visits: str | None = None
-    """An SQL expression, true for visits to keep."""
 
 
 def _with_age(frame: pl.DataFrame, source: Source, findings: Findings) -> pl.DataFrame:
@@ -91,15 +78,8 @@ def _input(file: Raw) -> dict[str, str]:
     return {"name": "a table in memory"}
 
 
-def _selected(frame: pl.DataFrame, rule: Selection) -> pl.DataFrame:
-    named = frame.select("person", *references(rule.people or rule.visits or "true"))
-    if rule.people:
-        return frame.filter(pl.col("person").is_in(people_where(rule.people, named).implode()))
-    return frame.filter(evaluate(rule.visits or "true", named).fill_null(False))
-
-
 def build(
-    files: Sequence[Raw], source: Source, reading: Reading | None = None, selection: Sequence[Selection] = ()
+    files: Sequence[Raw], source: Source, reading: Reading | None = None
 ) -> Cohort:
     """Read, check and order the visits. Every fault that can be found at once is raised in one message."""
     plan, findings, steps = Plan(source), Findings(), []
@@ -133,8 +113,6 @@ def build(
         if keep.dtype != pl.Boolean:
             raise InputError(f"The rule `{rule.sql}` gives {keep.dtype} values, expected true or false.")
         frame = count(f"Less: {rule.reason}", frame.filter(keep.fill_null(False)))
-    for chosen in selection:
-        frame = count(f"Less: {chosen.reason}", _selected(frame, chosen))
     if frame.is_empty():
         last = next(step for step in steps if not step.visits)
         raise InputError(

@@ -1,6 +1,7 @@
 """A checked cohort, and its folder."""
 
 import hashlib
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -39,6 +40,8 @@ class Provenance(Settings):
     preset: str | None = None
     cautions: tuple[str, ...] = ()
     """How the preset's selection flatters results."""
+    levels: tuple[str, ...] = ()
+    """The statuses that the preset keeps, where it keeps only some."""
     simulated: bool = False
 
 
@@ -73,6 +76,23 @@ class Cohort:
     def of_people(self, chosen: NDArray[np.bool_]) -> Self:
         """The cohort of the people for whom `chosen` is true."""
         return replace(self, visits=self.visits.filter(chosen[self.person_of]), people=self.people.filter(chosen))
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        """The statuses, mildest first. There are none where no visit has one."""
+        if not self.source.status or "status" not in self.visits or not self.visits["status"].count():
+            return ()
+        return self.provenance.levels or self.source.status.levels
+
+    @property
+    def onset(self) -> tuple[str, ...]:
+        """The statuses whose first diagnosis is the onset."""
+        named = [level for level in self.levels if self.source.status and level in self.source.status.onset]
+        return tuple(named) or self.levels[1:][-1:]
+
+    def of_variables(self, names: Collection[str]) -> Self:
+        """The cohort with no other variables."""
+        return replace(self, visits=self.visits.drop(set(self.source.variables) - set(names), strict=False))
 
     def with_visits(self, visits: pl.DataFrame) -> Self:
         """The cohort with other visits, less the people who have none."""

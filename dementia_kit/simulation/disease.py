@@ -11,9 +11,8 @@ import polars as pl
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from dementia_kit.arrays import Floats
 from dementia_kit.cohorts.building import SIMULATED_ID
-
-Floats = NDArray[np.float64]
 
 IMPAIRED, DEMENTED = 1.0, 2.0  # the severities at which diagnoses change
 DIAGNOSIS_ERROR = 0.15

@@ -5,6 +5,7 @@ from datetime import date
 import numpy as np
 import polars as pl
 
+from dementia_kit.arrays import Floats
 from dementia_kit.simulation import disease
 
 # Each test's range, its mean at severity 0, its logits for each unit of severity, and its step.
@@ -39,10 +40,10 @@ def simulate_smc(
     index, count, first = truth["index"].to_numpy(), truth.height, truth["visit"].to_numpy() == 0
     severity, age = truth["severity"].to_numpy(), truth["age"].to_numpy()
 
-    def trait(spread: float) -> disease.Floats:
+    def trait(spread: float) -> Floats:
         return rng.normal(0, spread, people)[index]
 
-    def seen(share: float) -> disease.Floats:
+    def seen(share: float) -> Floats:
         return np.where(rng.random(count) < share, 1.0, np.nan)
 
     scanned, tested = np.where(first, 1.0, seen(0.7)), np.where(first, 1.0, seen(0.92))
@@ -62,7 +63,7 @@ def simulate_smc(
     truth = truth.with_columns(
         *(pl.Series(name, values, nan_to_null=True) for name, values in measures.items()),
         centiloid=np.where(truth["amyloid"], positive, trait(10).clip(-30, 27)).round(1),
-        status=pl.Series(np.where((truth["stage"] == 2) & ~first, "dementia", "aMCI")),
+        status=pl.Series(np.where((truth["stage"] == 2).to_numpy() & ~first, "dementia", "aMCI")),
         attended=pl.col("enrolled") & pl.Series(first | (rng.random(count) < 0.93)),
         entry=pl.lit(date(2015, 1, 1)) + pl.duration(days=pl.Series(rng.integers(0, 2200, people)[index])),
     )

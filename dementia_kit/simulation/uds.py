@@ -13,6 +13,7 @@ import polars as pl
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from dementia_kit.arrays import Floats
 from dementia_kit.simulation import disease, uds_course
 
 _PEOPLE_AT_ONCE = 15_000
@@ -53,7 +54,7 @@ class _Filler:
         reserve = visits["site_effect"].to_numpy() - 0.03 * (visits["education"].to_numpy() - 13)
         self.ability = self.severity + reserve + self.trait(0.2) + rng.normal(0, 0.1, self.count)
 
-    def trait(self, spread: float) -> disease.Floats:
+    def trait(self, spread: float) -> Floats:
         return self.rng.normal(0, spread, self.person[-1] + 1)[self.person]
 
     def collected(self, column: dict[str, Any]) -> NDArray[np.bool_]:
@@ -64,7 +65,7 @@ class _Filler:
             return asked & ~self.old_battery
         return asked & self.autopsied if column["role"] == "autopsy" else asked
 
-    def measure(self, column: dict[str, Any]) -> tuple[disease.Floats, disease.Floats]:
+    def measure(self, column: dict[str, Any]) -> tuple[Floats, Floats]:
         """A test or rating as the file holds it, and its true value, which is NaN wherever the file holds a code."""
         low, high, better = column["low"], column["high"], column["role"] == "better"
         healthy, slope = _CURVES.get(column["name"], (0.8 * high, -0.6) if better else (low + 0.05 * (high - low), 0.5))
@@ -81,7 +82,7 @@ class _Filler:
         code[~self.collected(column)] = _NOT_COLLECTED
         return np.where(np.isnan(code), value, code), np.where(np.isnan(code), value, np.nan)
 
-    def noise(self, column: dict[str, Any]) -> disease.Floats:
+    def noise(self, column: dict[str, Any]) -> Floats:
         low = column["low"] or 0
         high = low + 1 if column["high"] is None else column["high"]
         chance = self.rng.random(self.person[-1] + 1)[self.person] if column["static"] else self.rng.random(self.count)
@@ -97,7 +98,7 @@ class _Filler:
         return notes.gather(np.digitize(self.rng.random(self.count), [0.99, 0.995]))
 
 
-def _compact(name: str, values: disease.Floats) -> pl.Series:
+def _compact(name: str, values: Floats) -> pl.Series:
     whole = values.astype(np.int16)
     return pl.Series(name, whole if (whole == values).all() else values)
 

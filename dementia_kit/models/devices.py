@@ -1,0 +1,35 @@
+"""Where torch computes, and in what precision."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from dementia_kit.errors import InputError
+
+
+def resolve(device: str) -> str:
+    """`auto` is a CUDA card where there is one. Apple's GPU is slower than its CPU on small networks: ask for it."""
+    present = {"cpu": True, "cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    if device == "auto":
+        return "cuda" if present["cuda"] else "cpu"
+    if not present[device]:
+        raise InputError(f"torch finds no {device} device on this machine. Pass --device cpu or --device auto.")
+    return device
+
+
+def has_bfloat16(device: str) -> bool:
+    """Whether the hardware itself multiplies bfloat16. Emulating it is slower than float32."""
+    if device == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

@@ -1,0 +1,93 @@
+"""What followed each visit: years at risk and events, by cause and piece of time.
+
+Onset is seen only at visits, and ill people drop out sooner. So those who come back are weighted by the inverse of
+their chance of doing so, given what was known at the visit before.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+
+from dementia_kit.arrays import Bools, Floats, Ints
+from dementia_kit.evaluation.survival import CAUSES, EDGES
+from dementia_kit.models.panel import Panel, ranges
+from dementia_kit.models.penalised import fit_linear, log_loss
+
+_LEAST_CHANCE = 0.2
+_HEAVIEST = 10
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    exposure: Floats  # [visit, cause, piece]
+    events: Floats
+
+    def base(self) -> Floats:
+        """Log rates a year [cause, piece], shrunk toward each cause's overall rate."""
+        exposure, events = self.exposure.sum(axis=0), self.events.sum(axis=0)
+        overall = (events.sum(axis=1, keepdims=True) + 1e-3) / (exposure.sum(axis=1, keepdims=True) + 1)
+        return np.log((events + 1) / (exposure + 1 / overall)).astype(np.float32)  # type: ignore[no-any-return]
+
+
+def _gaps(panel: Panel) -> Floats:
+    gaps = np.diff(panel.years)[panel.later[:-1] > 0]
+    return gaps if len(gaps) else np.ones(1)
+
+
+def _died_in_sight(panel: Panel) -> Bools:
+    """Who died before their next visit was overdue. Whether the rest had an onset first is unknown."""
+    since = panel.followed - panel.years[panel.starts + panel.counts - 1]
+    return panel.died & (since <= np.quantile(_gaps(panel), 0.75))  # type: ignore[no-any-return]
+
+
+def first_events(panel: Panel) -> tuple[Floats, Ints]:
+    """For each person, the years to their first event, and which: 0 none by the last visit, 1 onset, 2 death."""
+    onset = np.minimum.reduceat(np.where(panel.reached, panel.years, np.inf), panel.starts)
+    died, last = _died_in_sight(panel), panel.years[panel.starts + panel.counts - 1]
+    event = np.where(np.isfinite(onset), 1, 2 * died)
+    return np.choose(event, [last, onset, panel.followed]), event
+
+
+def _chance_of_return(panel: Panel, alive: Bools) -> Floats:
+    statuses = panel.stage[:, None] == np.arange(panel.layout.levels)
+    known = np.column_stack([np.ones(len(alive)), statuses, panel.age, panel.years / 5, panel.last_scores])
+    known = np.nan_to_num(known).clip(-5, 5)
+    penalty = np.full((known.shape[1], 2), 10.0)
+    penalty[0] = 0.01
+    returned = (panel.later[alive] > 0).astype(int)
+    weights = fit_linear(known[alive], lambda logits: log_loss(logits, returned), penalty)
+    return np.maximum(softmax(known @ weights, axis=1)[:, 1], _LEAST_CHANCE)  # type: ignore[no-any-return]
+
+
+def follow_up(panel: Panel, origins: Ints) -> FollowUp:
+    """The follow-up of these visits, made of the spans from each later visit to the next."""
+    years, last = panel.years, panel.later == 0
+    dies = last & _died_in_sight(panel)[panel.person]
+    ends = np.where(dies, panel.followed[panel.person], np.where(last, years + _gaps(panel).mean(), np.roll(years, -1)))
+    onsets = ~panel.reached & ~last & np.roll(panel.reached, -1)
+    chance = _chance_of_return(panel, ~dies)
+    steady = np.log(chance.mean() / chance)
+    burden = steady.cumsum() - steady
+
+    index = np.repeat(np.arange(len(origins)), panel.later[origins] + 1)
+    span, origin = ranges(origins, panel.later[origins] + 1), origins[index]
+    weight = np.minimum(np.exp(burden[span] - burden[origin]), _HEAVIEST)
+    start, stop, free = years[span] - years[origin], ends[span] - years[origin], ~panel.reached[span]
+    causes = [
+        (index, start, stop, weight * free, weight * onsets[span] / chance[span]),
+        (index, start, stop, weight * free, weight * free * dies[span]),
+        (index, start, stop, weight, weight * dies[span]),
+    ]
+    if np.isfinite(panel.followed[~panel.died]).any():  # the living have a last contact, so deaths need no visits
+        left = np.nan_to_num(panel.followed[panel.person[origins]] - years[origins])
+        causes[2] = (np.arange(len(origins)), 0 * left, left, np.ones(len(left)), panel.died[panel.person[origins]])
+    exposure, events = np.zeros((2, len(origins), CAUSES, len(EDGES) - 1), np.float32)
+    recorded = [panel.layout.onset.any(), panel.layout.deaths and panel.layout.onset.any(), panel.layout.deaths]
+    for cause in np.flatnonzero(recorded):
+        index, start, stop, weight, happened = causes[cause]
+        for piece, (low, high) in enumerate(zip(EDGES, EDGES[1:], strict=False)):
+            inside = (stop <= high) & ((stop > low) | (piece == 0))
+            exposure[:, cause, piece] = np.bincount(index, weight * (stop.clip(low, high) - start.clip(low, high)))
+            events[:, cause, piece] = np.bincount(index, happened * inside)
+    return FollowUp(exposure, events)

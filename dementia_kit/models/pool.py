@@ -1,0 +1,114 @@
+"""Many jobs at once, each on one thread, so that results do not depend on how many workers there are."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import joblib
+from threadpoolctl import threadpool_limits
+
+from dementia_kit import outputs
+from dementia_kit.errors import InputError
+from dementia_kit.models import devices
+from dementia_kit.models.compute import Compute
+from dementia_kit.models.storing import read_state, write_state
+from dementia_kit.progress import log, working
+
+_CHECKPOINT = "checkpoint.json"
+
+
+@dataclass(frozen=True)
+class Job:
+    work: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    key: str | None = None  # a hash of everything that decides the result, if it is worth keeping
+
+
+def _perform(number: int, job: Job) -> tuple[int, Any]:
+    with threadpool_limits(1), devices.one_thread():
+        return number, job.work(*job.arguments)
+
+
+@dataclass(frozen=True)
+class Pool:
+    compute: Compute
+    checkpoints: Path | None = None
+
+    @classmethod
+    @contextmanager
+    def open(cls, compute: Compute, output: outputs.Location | None = None) -> Iterator["Pool"]:
+        """Finished fits are kept beside `output` until the block ends well, so the same command can go on from them."""
+        if not compute.cluster and compute.device != "auto":
+            devices.resolve(compute.device)
+        target = None if output is None else Path(output).resolve()
+        folder = target and target.with_name(f".dkit-resume-{hashlib.sha256(target.name.encode()).hexdigest()[:12]}")
+        with ExitStack() as stack:
+            if compute.cluster:
+                stack.enter_context(_client(compute.cluster))
+            yield cls(compute, folder)
+        if folder:
+            outputs.remove(folder)
+
+    def _recall(self, job: Job) -> Any:
+        if not (self.checkpoints and job.key):
+            return None
+        try:
+            with outputs.opened(self.checkpoints / job.key, _CHECKPOINT, 1, "") as manifest:
+                return read_state(manifest["result"], self.checkpoints / job.key)
+        except InputError:  # absent or cut short, so the job is done again
+            outputs.remove(self.checkpoints / job.key)
+            return None
+
+    def _keep(self, key: str | None, result: Any) -> None:
+        if self.checkpoints and key:
+            with outputs.new_folder(self.checkpoints / key, _CHECKPOINT) as draft:
+                outputs.write_manifest(draft, _CHECKPOINT, 1, {"result": write_state(result, draft)})
+
+    def run(self, label: str, jobs: Iterable[Job], count: int, most_workers: int | None = None) -> list[Any]:
+        """The jobs' results, in order. Jobs are made only as workers come free."""
+        results: dict[int, Any] = {}
+        keys: dict[int, str | None] = {}
+        workers = self.compute.workers or min(joblib.cpu_count(only_physical_cores=False), most_workers or count, count)
+        backend = {"backend": "dask", "n_jobs": -1} if self.compute.cluster else {"n_jobs": workers if count > 1 else 1}
+        with working(label, count) as advance:
+
+            def unfinished() -> Iterator[Any]:
+                for number, job in enumerate(jobs):
+                    if (kept := self._recall(job)) is None:
+                        keys[number] = job.key
+                        yield joblib.delayed(_perform)(number, job)
+                    else:
+                        results[number] = kept
+                        advance(1)
+
+            parallel = joblib.Parallel(**backend, return_as="generator_unordered", batch_size=1, pre_dispatch="n_jobs + 1", max_nbytes=None)
+            try:
+                for number, result in parallel(unfinished()):
+                    self._keep(keys[number], result)
+                    results[number] = result
+                    advance(1)
+            except Exception as error:
+                if not (isinstance(error, BrokenExecutor | MemoryError) or type(error).__module__.startswith("distributed")):
+                    raise
+                raise InputError(
+                    f"A worker was lost ({type(error).__name__}), most often for want of memory.\n"
+                    "Finished fits are kept. Run the same command again, perhaps with fewer --workers."
+                ) from error
+        if len(keys) < count:
+            log.info("Resumed: %d of %d fits were already done.", count - len(keys), count)
+        return [results[number] for number in range(count)]
+
+
+def _client(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--cluster needs Dask. Install it with: pip install 'dementia-kit[cluster]'") from None
+    try:
+        return Client(address, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {address}: {error}.\nCheck the address, such as tcp://HOST:8786.") from None

@@ -1,0 +1,45 @@
+"""What is known of each column up to each visit (after Zhang et al. 2025, longitudinal to cross-sectional)."""
+
+import numpy as np
+import polars as pl
+
+from dementia_kit.arrays import Floats
+from dementia_kit.models.panel import Panel
+
+
+def _over_people(panel: Panel, values: Floats, running: pl.Expr) -> Floats:
+    if not values.size:
+        return values
+    frame = pl.DataFrame(values, orient="row", nan_to_null=True)
+    return frame.select(running.over(pl.lit(pl.Series(panel.person)).set_sorted())).to_numpy()
+
+
+def running_sum(panel: Panel, values: Floats) -> Floats:
+    """Each column's sum over the person's visits so far."""
+    return _over_people(panel, values, pl.all().cum_sum())
+
+
+def summarise(panel: Panel, values: Floats, *, extremes: bool) -> dict[str, Floats]:
+    """For each visit and column: the last value, the mean, the change since the first and the years since the last.
+
+    With `extremes`, also the lowest and highest. All are NaN until the column is first observed.
+    """
+    seen = ~np.isnan(values)
+    rows = panel.latest(seen)
+    count = np.cumsum(seen, axis=0, dtype=np.int32)
+    count -= (count - seen)[panel.starts[panel.person]]
+
+    def at(rows: np.ndarray) -> Floats:
+        return np.where(rows >= 0, np.take_along_axis(values, rows, 0), np.nan)
+
+    last = at(rows)
+    summaries = {
+        "last": last,
+        "mean": np.where(count > 0, running_sum(panel, np.nan_to_num(values)) / np.maximum(count, 1), np.nan),
+        "change": last - at(panel.latest(seen & (count == 1))),
+        "stale": np.where(rows >= 0, panel.years[:, None] - panel.years[rows], np.nan),
+    }
+    if extremes:
+        summaries["lowest"] = _over_people(panel, last, pl.all().cum_min())
+        summaries["highest"] = _over_people(panel, last, pl.all().cum_max())
+    return {name: summary.astype(np.float32) for name, summary in summaries.items()}
