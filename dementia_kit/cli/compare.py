@@ -15,4 +15,7 @@ def command(**given: Any) -> None:
     from dementia_kit.reports.numbers import gains
 
     scores = dementia_kit.compare(**given)
-    show(gains(scores), f"Gain over {scores['model'][0]}{' (simulated data)' * ('data' in scores)}, with paired 95% intervals. Positive is better.")
+    show(
+        gains(scores),
+        f"Gain over {scores['model'][0]}{' (simulated data)' * ('data' in scores)}, with paired 95% intervals. Positive is better.",
+    )

@@ -16,4 +16,8 @@ def command(**given: Any) -> None:
     """Show what a file holds, with likely missing codes and columns that may tell the future, and draft its source."""
     found = dementia_kit.inspect(**given)
     show(found.columns, f"{given['table']}")
-    say(f"Wrote a draft to {given['output']}. Read it, then pass it to `dkit build-cohort` as --source." if given["output"] else found.draft)
+    say(
+        f"Wrote a draft to {given['output']}. Read it, then pass it to `dkit build-cohort` as --source."
+        if given["output"]
+        else found.draft
+    )

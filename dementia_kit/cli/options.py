@@ -67,11 +67,24 @@ def model_options() -> Decorator:
         click.option("--model", metavar="NAME", help="A registered model. By default, blend."),
         click.option("--imputer", metavar="NAME", help="Use a network with this imputer. Its default is linear."),
         click.option("--encoder", metavar="NAME", help="Use a network with this encoder. Its default is lstm."),
-        click.option("--head", "heads", metavar="NAME", multiple=True, help="A network's head. By default, all that have targets."),
+        click.option(
+            "--head",
+            "heads",
+            metavar="NAME",
+            multiple=True,
+            help="A network's head. By default, all that have targets.",
+        ),
         click.option("--preset", metavar="NAME", help="A paper's protocol: liu2025 or jung2024."),
         features,
         click.option("--seed", type=int, help="Of the folds and of training. By default, 0."),
-        click.option("--set", "settings", metavar="PART.SETTING=VALUE", multiple=True, callback=_settings, help="Change a setting. `dkit plugins` lists them."),
+        click.option(
+            "--set",
+            "settings",
+            metavar="PART.SETTING=VALUE",
+            multiple=True,
+            callback=_settings,
+            help="Change a setting. `dkit plugins` lists them.",
+        ),
         click.option("--config", type=PATH, help="A TOML file of model options."),
         click.option("--unchecked", is_flag=True, help="Use a plugin's parts without checking their contract first."),
         compute_options(),
@@ -79,7 +92,15 @@ def model_options() -> Decorator:
 
 
 cohort = click.argument("cohort", type=PATH, default="cohort")
-features = click.option("--features", metavar="SET|A,B,C", help="The inputs: a feature set of the source, or variables.")
+features = click.option(
+    "--features", metavar="SET|A,B,C", help="The inputs: a feature set of the source, or variables."
+)
 folds = click.option("--folds", type=int, default=5, show_default=True, help="Folds of people.")
 file_options = flags_of(Reading, Repairs)
-device = click.option("--device", type=click.Choice(["auto", "cpu", "cuda", "mps"]), default="cpu", show_default=True, help="Where networks forecast.")
+device = click.option(
+    "--device",
+    type=click.Choice(["auto", "cpu", "cuda", "mps"]),
+    default="cpu",
+    show_default=True,
+    help="Where networks forecast.",
+)

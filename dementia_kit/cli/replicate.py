@@ -15,7 +15,9 @@ from dementia_kit.cli.terminal import say
 @click.option("--people", type=int, help="How many to simulate, where no cohort is given.")
 @click.option("--folds", type=int, help="By default, the paper's.")
 @click.option("--repeats", type=click.IntRange(1), help="Of the folds. By default, the paper's.")
-@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Of the simulation, the folds and training.")
+@click.option(
+    "--seed", type=click.IntRange(0), default=0, show_default=True, help="Of the simulation, the folds and training."
+)
 @options.compute_options()
 def command(**given: Any) -> None:
     """Repeat a paper's whole experiment, on a cohort or on simulated people, beside the right defaults."""

@@ -12,9 +12,27 @@ from dementia_kit.cli.scores import show_run
 @options.cohort
 @options.output("The run's folder. By default, one under runs/ that is named for the model and its settings.")
 @options.folds
-@click.option("--split", type=click.Choice(["people", "site", "time"]), default="people", show_default=True, help="What is held out.")
-@click.option("--cut", type=click.DateTime(["%Y-%m-%d"]), help="The last day that a split by time trains on. By default, 70% of people have entered.")
-@click.option("--tune", type=click.IntRange(0), is_flag=False, flag_value=20, default=0, metavar="[TRIALS]", help="Tune inside each fold's training people, by default in 20 trials.")
+@click.option(
+    "--split",
+    type=click.Choice(["people", "site", "time"]),
+    default="people",
+    show_default=True,
+    help="What is held out.",
+)
+@click.option(
+    "--cut",
+    type=click.DateTime(["%Y-%m-%d"]),
+    help="The last day that a split by time trains on. By default, 70% of people have entered.",
+)
+@click.option(
+    "--tune",
+    type=click.IntRange(0),
+    is_flag=False,
+    flag_value=20,
+    default=0,
+    metavar="[TRIALS]",
+    help="Tune inside each fold's training people, by default in 20 trials.",
+)
 @options.model_options()
 def command(cut: datetime | None, **given: Any) -> None:
     """Cross-validate a model beside the baselines, fit the final model and write the report.

@@ -16,14 +16,19 @@ def show_run(run: "Run") -> None:
     from dementia_kit.reports.numbers import STATUS_METRICS, VALUE_METRICS, side_by_side
 
     facts, scores = run.facts, run.scores.filter(pl.col("by").is_in(["all", "horizon", "origin"]))
-    mark, full = " (simulated data)" * facts.simulated, facts.targets[: _MOST_IN_FULL if len(facts.targets) <= _MOST_IN_FULL else 1]
+    mark, full = (
+        " (simulated data)" * facts.simulated,
+        facts.targets[: _MOST_IN_FULL if len(facts.targets) <= _MOST_IN_FULL else 1],
+    )
     if run.has_status:
         title = f"Status{mark}, with 95% intervals. All and each horizon leave out people already at {' or '.join(facts.onset)}."
         show(side_by_side(scores.filter(target="status"), STATUS_METRICS), title)
     for name in full:
         show(side_by_side(scores.filter(target=name), VALUE_METRICS), f"{facts.named(name)}{mark}")
     if rest := {name: facts.named(name) for name in facts.targets if name not in full}:
-        pooled = side_by_side(scores.filter(pl.col("target").is_in(rest), by="all"), VALUE_METRICS, rest).drop("Forecasts", strict=False)
+        pooled = side_by_side(scores.filter(pl.col("target").is_in(rest), by="all"), VALUE_METRICS, rest).drop(
+            "Forecasts", strict=False
+        )
         show(pooled, f"Other variables{mark}, over all horizons. metrics.json has each horizon and status.")
     for caution in facts.cautions:
         say(f"Caution: {caution}")

@@ -31,7 +31,14 @@ def _bar(label: str, total: float) -> Iterator[progress.Advance]:
     from rich import progress as bars
     from rich.console import Console
 
-    columns = (bars.TextColumn(label, markup=False), bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeElapsedColumn(), bars.TextColumn("left"), bars.TimeRemainingColumn())
+    columns = (
+        bars.TextColumn(label, markup=False),
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeElapsedColumn(),
+        bars.TextColumn("left"),
+        bars.TimeRemainingColumn(),
+    )
     with bars.Progress(*columns, console=Console(stderr=True), transient=True, speed_estimate_period=86_400) as bar:
         task = bar.add_task(label, total=total)
         yield lambda amount: bar.advance(task, amount)
@@ -79,10 +86,22 @@ def show(table: "pl.DataFrame", title: str) -> None:
 
     if table.is_empty():
         return
-    columns = (Column(Text(_plain(name)), justify="right" if kind.is_numeric() else "left", overflow="fold") for name, kind in table.schema.items())
+    columns = (
+        Column(Text(_plain(name)), justify="right" if kind.is_numeric() else "left", overflow="fold")
+        for name, kind in table.schema.items()
+    )
     drawn, above = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True), None
     for row in table.rows():
-        cells = ["" if cell is None else f"{cell:,}" if isinstance(cell, int) else f"{cell:.4g}" if isinstance(cell, float) else _plain(cell) for cell in row]
+        cells = [
+            ""
+            if cell is None
+            else f"{cell:,}"
+            if isinstance(cell, int)
+            else f"{cell:.4g}"
+            if isinstance(cell, float)
+            else _plain(cell)
+            for cell in row
+        ]
         drawn.add_row(*map(Text, ["" if row[0] == above else cells[0], *cells[1:]]))
         above = row[0]
     say(title)

@@ -15,4 +15,6 @@ from dementia_kit.cli.terminal import say, show
 def command(**given: Any) -> None:
     """Search a model's settings. A [search.PART] table in --config says which, and `--preset jung2024` has that paper's grid."""
     show(dementia_kit.tune(**given).trials, "Loss on validation people")
-    say(f"Wrote the best to {given['output']}. Scoring them on this cohort flatters them: use `dkit run --tune` for that.")
+    say(
+        f"Wrote the best to {given['output']}. Scoring them on this cohort flatters them: use `dkit run --tune` for that."
+    )

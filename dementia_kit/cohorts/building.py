@@ -78,9 +78,7 @@ def _input(file: Raw) -> dict[str, str]:
     return {"name": "a table in memory"}
 
 
-def build(
-    files: Sequence[Raw], source: Source, reading: Reading | None = None
-) -> Cohort:
+def build(files: Sequence[Raw], source: Source, reading: Reading | None = None) -> Cohort:
     """Read, check and order the visits. Every fault that can be found at once is raised in one message."""
     plan, findings, steps = Plan(source), Findings(), []
     with ThreadPoolExecutor(1) as background:
@@ -116,7 +114,7 @@ def build(
     if frame.is_empty():
         last = next(step for step in steps if not step.visits)
         raise InputError(
-            f"{listed(table.name for table in rows.tables)}: nobody is left at the step \"{last.step}\".\n"
+            f'{listed(table.name for table in rows.tables)}: nobody is left at the step "{last.step}".\n'
             "Check that the file has rows below its header, and loosen that rule if it is one of yours."
         )
     first = pl.col("years").first().over("person")

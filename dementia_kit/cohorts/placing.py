@@ -27,7 +27,11 @@ def placed(frame: pl.DataFrame, rows: Rows, source: Source, findings: Findings) 
             f"{rows.tables[0].name}: the ids {alike[0, 0]} and {alike[1, 0]} differ only in letter case.",
             f"Spell one person one way or, if they are two, set `case_sensitive_ids = true` in {source.name}.toml.",
         )
-    return frame.drop_nulls(["person", rows.time]) if frame["person"].has_nulls() or frame[rows.time].has_nulls() else frame
+    return (
+        frame.drop_nulls(["person", rows.time])
+        if frame["person"].has_nulls() or frame[rows.time].has_nulls()
+        else frame
+    )
 
 
 def merge_copies(frame: pl.DataFrame, rows: Rows) -> pl.DataFrame:

@@ -35,7 +35,10 @@ def _after(cohort: Cohort, step: str, visits: pl.DataFrame) -> Cohort:
         raise InputError(f'Nobody is left at the step "{step}".\nThis preset does not suit this cohort.')
     cohort, years = cohort.with_visits(visits), pl.col("years")
     skipped = visits.group_by("person", maintain_order=True).agg(years.first())["years"]
-    shifted = {"followed": pl.col("followed") - skipped, "entry": pl.col("entry") + pl.duration(days=(skipped * 365.25).round())}
+    shifted = {
+        "followed": pl.col("followed") - skipped,
+        "entry": pl.col("entry") + pl.duration(days=(skipped * 365.25).round()),
+    }
     people = cohort.people.with_columns(**{name: value for name, value in shifted.items() if name in cohort.people})
     cohort = replace(cohort, visits=visits.with_columns(years - years.first().over("person")), people=people)
     return noted(cohort, steps=(*cohort.provenance.steps, Step(step=step, people=people.height, visits=visits.height)))
@@ -56,7 +59,9 @@ def on_grid(cohort: Cohort, steps: int) -> Cohort:
     """Each visit on its nearest whole year, the nearer of two that collide. A year with no visit is an empty one."""
     years, step = pl.col("years"), (pl.col("years") + 0.5).floor()
     nearest = cohort.visits.sort("person", step, (years - step).abs(), maintain_order=True).with_columns(years=step)
-    grid = cohort.people.select("person").join(pl.DataFrame({"years": range(steps)}, {"years": pl.Float64}), how="cross")
+    grid = cohort.people.select("person").join(
+        pl.DataFrame({"years": range(steps)}, {"years": pl.Float64}), how="cross"
+    )
     visits = grid.sort("person", "years").join(
         nearest.unique(["person", "years"], keep="first"), on=["person", "years"], how="left", maintain_order="left"
     )

@@ -30,7 +30,9 @@ class Doubts:
     def columns(self) -> Floats:
         level, horizon = self.level.clip(-4, 4), np.log1p(self.horizon) - 1.3
         doubts = [horizon, self.one_visit, self.unmeasured, self.share_unmeasured, self.novel]
-        return np.column_stack([np.ones(len(level)), *doubts, level, level**2 / 2, self.statuses * 1.0, self.statuses * horizon[:, None]])
+        return np.column_stack(
+            [np.ones(len(level)), *doubts, level, level**2 / 2, self.statuses * 1.0, self.statuses * horizon[:, None]]
+        )
 
 
 def _side(columns: Floats, errors: Floats, people: int) -> Floats:

@@ -48,5 +48,12 @@ def status_metrics(sample: Sample, actual: Ints, chances: Floats) -> dict[str, F
 def value_metrics(sample: Sample, actual: Floats, forecast: Floats, last: Floats) -> dict[str, Floats]:
     """R² of change asks how much of the move from the last value was foreseen, which persistence cannot fake."""
     miss, centred, change = forecast - actual, actual - actual[0], actual - last
-    mae, mse, mean, square, moved, moved_square = sample.means(abs(miss), miss**2, centred, centred**2, change, change**2)
-    return {"mae": mae, "rmse": mse**0.5, "r2": 1 - mse / (square - mean**2), "r2_change": 1 - mse / (moved_square - moved**2)}
+    mae, mse, mean, square, moved, moved_square = sample.means(
+        abs(miss), miss**2, centred, centred**2, change, change**2
+    )
+    return {
+        "mae": mae,
+        "rmse": mse**0.5,
+        "r2": 1 - mse / (square - mean**2),
+        "r2_change": 1 - mse / (moved_square - moved**2),
+    }

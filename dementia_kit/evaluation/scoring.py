@@ -33,7 +33,9 @@ def band_of(horizon: Floats) -> Ints:
     return np.searchsorted(_BAND_EDGES, horizon)
 
 
-def _rows(draws: Mapping[str, Mapping[str, Floats]], reference: str, sample: Sample, *labels: str) -> Iterator[list[Any]]:
+def _rows(
+    draws: Mapping[str, Mapping[str, Floats]], reference: str, sample: Sample, *labels: str
+) -> Iterator[list[Any]]:
     """Each model's metrics, with its paired gain over the reference: positive where it is better."""
     for model, metrics in draws.items():
         for metric, own in metrics.items():
@@ -76,12 +78,19 @@ class Scorer:
     @cached_property
     def actual(self) -> Ints:
         """Each pair's later status, or -1."""
-        return self.pairs["status"].replace_strict(self.levels, range(len(self.levels)), default=-1).fill_null(-1).to_numpy()
+        return (
+            self.pairs["status"]
+            .replace_strict(self.levels, range(len(self.levels)), default=-1)
+            .fill_null(-1)
+            .to_numpy()
+        )
 
     @cached_property
     def chances(self) -> dict[str, Floats]:
         names = [f"p_{level}" for level in self.levels]
-        given = {model: own for model, own in self.models.items() if names and names[0] in own and own[names[0]].count()}
+        given = {
+            model: own for model, own in self.models.items() if names and names[0] in own and own[names[0]].count()
+        }
         return {model: own.select(names).to_numpy(order="c") for model, own in given.items()}
 
     def groups(self) -> Iterator[Group]:
@@ -101,7 +110,10 @@ class Scorer:
         known = np.all([~np.isnan(chances[:, 0]) for chances in self.chances.values()], axis=0)
         if len(rows := np.flatnonzero(chosen & counted & known & (self.actual >= 0))):
             sample = Sample(self.person[rows], self.counts)
-            draws = {model: status_metrics(sample, self.actual[rows], chances[rows]) for model, chances in self.chances.items()}
+            draws = {
+                model: status_metrics(sample, self.actual[rows], chances[rows])
+                for model, chances in self.chances.items()
+            }
             yield from _rows(draws, self.reference, sample, by, group, "status")
 
     def _values(self, name: str, groups: Sequence[Group]) -> Iterator[list[Any]]:
@@ -117,7 +129,10 @@ class Scorer:
         for by, group, chosen in groups:
             if len(rows := np.flatnonzero(chosen & known)):
                 sample = Sample(self.person[rows], self.counts)
-                draws = {model: value_metrics(sample, actual[rows], own[rows], last[rows]) for model, own in forecasts.items()}
+                draws = {
+                    model: value_metrics(sample, actual[rows], own[rows], last[rows])
+                    for model, own in forecasts.items()
+                }
                 for model in covered:
                     draws[model]["coverage"] = sample.means(covered[model][rows])[0]
                 yield from _rows(draws, self.reference, sample, by, group, name)

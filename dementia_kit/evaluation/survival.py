@@ -26,4 +26,9 @@ def censoring_weights(time: Floats, event: Ints, horizon: float) -> Floats:
 def risk_metrics(sample: Sample, time: Floats, event: Ints, risk: Floats, horizon: float) -> dict[str, Floats]:
     weights, case = censoring_weights(time, event, horizon), (event == 1) & (time <= horizon)
     brier, observed, total, mean = sample.means(weights * (case - risk) ** 2, weights * case, weights, risk)
-    return {"auc": auc(sample, case, risk, weights), "brier": brier / total, "observed": observed / total, "mean_risk": mean}
+    return {
+        "auc": auc(sample, case, risk, weights),
+        "brier": brier / total,
+        "observed": observed / total,
+        "mean_risk": mean,
+    }

@@ -15,5 +15,8 @@ class Blend(FlatModel):
 
     learners: ClassVar[Mapping[str, Any]] = {"glm": Linear, "boosted": Trees, "mlp": Networks, "risks": Risks}
     search: ClassVar[Mapping[str, Any]] = {
-        f"{part}.{setting}": values for model in (Glm, Boosted, Mlp) for part in model.learners for setting, values in model.search.items()
+        f"{part}.{setting}": values
+        for model in (Glm, Boosted, Mlp)
+        for part in model.learners
+        for setting, values in model.search.items()
     }

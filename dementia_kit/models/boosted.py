@@ -36,14 +36,14 @@ class Trees:
         train, own = material.train, self.settings
         size = np.log10(train.people)
         options = {
-            "num_leaves": own.leaves or int(T("leaves", 1) * np.interp(size, [2, 2.6, 3.5, 4.5], [4, 8, 14, 24])),
-            "learning_rate": own.learning_rate or T("lr", 1) * np.interp(size, [2, 2.6, 4], [0.03, 0.045, 0.08]),
-            "min_data_in_leaf": int(np.clip(T("leaf", 4) * len(train.rows) / train.people, 10, 100)),
-            "feature_fraction": T("ff", 0.3),
+            "num_leaves": own.leaves or int(np.interp(size, [2, 2.6, 3.5, 4.5], [4, 8, 14, 24])),
+            "learning_rate": own.learning_rate or np.interp(size, [2, 2.6, 4], [0.03, 0.045, 0.08]),
+            "min_data_in_leaf": int(np.clip(4 * len(train.rows) / train.people, 10, 100)),
+            "feature_fraction": 0.3,
             "bagging_fraction": 0.6,
             "bagging_freq": 1,
             "lambda_l2": 5,
-            "extra_trees": material.seed % 2 == 0,
+            "extra_trees": material.seed % 2 == 0,  # every other split, since the two kinds err differently
             "max_bin": 63,
             "feature_pre_filter": False,
             "seed": material.seed,
@@ -61,7 +61,11 @@ class Trees:
             subset.set_init_score(None if start is None else start[seen])
             return lightgbm.train(options | objective, subset, own.rounds, keep_training_booster=True).model_to_string()
 
-        state: State = {"values": [boost(change, ~np.isnan(change), None, objective="l1") for change in (train.scores - train.rows.start).T]}
+        state: State = {
+            "values": [
+                boost(change, ~np.isnan(change), None, objective="l1") for change in (train.scores - train.rows.start).T
+            ]
+        }
         odds, known = train.rows.odds, train.status >= 0
         if odds.shape[1] == 2:
             state["status"] = boost(train.status, known, odds[:, 1] - odds[:, 0], objective="binary")
@@ -79,7 +83,9 @@ class Trees:
 
         logits = shift(state.get("status"))
         return Forecast(
-            status=softmax(rows.odds + logits * ([0, 1] if rows.odds.shape[1] == 2 else 1), axis=1) if rows.odds.shape[1] else None,
+            status=softmax(rows.odds + logits * ([0, 1] if rows.odds.shape[1] == 2 else 1), axis=1)
+            if rows.odds.shape[1]
+            else None,
             values=rows.start + np.hstack([shift(trees) for trees in state["values"]]) if state["values"] else None,
         )
 
@@ -89,4 +95,7 @@ class Boosted(FlatModel):
 
     Settings = Trees.Settings
     learners: ClassVar[Mapping[str, Any]] = {"boosted": Trees}
-    search: ClassVar[Mapping[str, Any]] = {"learning_rate": {"low": 0.01, "high": 0.2, "log": True}, "leaves": [4, 8, 16, 32]}
+    search: ClassVar[Mapping[str, Any]] = {
+        "learning_rate": {"low": 0.01, "high": 0.2, "log": True},
+        "leaves": [4, 8, 16, 32],
+    }

@@ -82,7 +82,11 @@ class Coding(Settings):
     @classmethod
     def fit(cls, cohort: Cohort, recipe: Recipe) -> "Coding":
         visits, levels, declared = cohort.visits, cohort.levels, cohort.source.variables
-        controls = (visits["status"] == levels[0]).fill_null(False) if levels and recipe.fitting.normalise == "controls" else None
+        controls = (
+            (visits["status"] == levels[0]).fill_null(False)
+            if levels and recipe.fitting.normalise == "controls"
+            else None
+        )
         numbers, categories = [], []
         for name in (name for name in recipe.variables if visits[name].count()):
             own = declared[name]
@@ -123,7 +127,9 @@ class Coding(Settings):
 
     def novel(self, cohort: Cohort) -> Bools:
         """The visits that hold a category which the training people lacked."""
-        strange = [_codes(cohort.visits[one.name], one.levels) == -2 for one in self.categories if one.name in cohort.visits]
+        strange = [
+            _codes(cohort.visits[one.name], one.levels) == -2 for one in self.categories if one.name in cohort.visits
+        ]
         return np.any([np.zeros(cohort.visits.height, bool), *strange], axis=0)  # type: ignore[no-any-return]
 
     def encode(self, cohort: Cohort) -> Panel:
@@ -137,8 +143,13 @@ class Coding(Settings):
         for place, number in enumerate(self.numbers):
             values[:, place] = number.encode(column(visits, number.name).to_numpy())
         for category in self.categories:
-            codes, start = _codes(column(visits, category.name), category.levels)[:, None], self.layout.variables.index(category.name)
-            values[:, start : start + len(category.levels)] = np.where(codes >= 0, codes == np.arange(len(category.levels)), np.nan)
+            codes, start = (
+                _codes(column(visits, category.name), category.levels)[:, None],
+                self.layout.variables.index(category.name),
+            )
+            values[:, start : start + len(category.levels)] = np.where(
+                codes >= 0, codes == np.arange(len(category.levels)), np.nan
+            )
         return Panel(
             self.layout,
             cohort.person_of,

@@ -36,7 +36,9 @@ def made_up_panel(people: int = 40, seed: int = 0) -> Panel:
     values[:, 3] = rng.normal(size=people)[person]
     values[(person == 1) | (np.arange(len(person)) == 4)] = np.nan
     status = np.where(rng.random(len(person)) < 0.1, -1, np.digitize(course, [0, 1.2]))
-    layout = Layout(tuple("abcd"), np.arange(4) == 3, np.arange(2), ("mri", "cognition"), 3, np.arange(3) == 2, True, 8.0)
+    layout = Layout(
+        tuple("abcd"), np.arange(4) == 3, np.arange(2), ("mri", "cognition"), 3, np.arange(3) == 2, True, 8.0
+    )
     age = rng.normal(size=people)[person] + years / 8
     return Panel(layout, person, years, age, status, values, rng.random(people) < 0.3, years[counts.cumsum() - 1] + 0.5)
 
@@ -65,7 +67,9 @@ def _faults(fit: Callable[[], State], ask: Callable[[State, Panel, Queries], For
             yield f"shapes: its {kind} has the shape {array.shape}, expected {(len(rows), widths[kind])}"
         if not np.isfinite(array).all():
             yield f"missing values: its {kind} is not a number where a visit or a person has nothing measured"
-    if whole.status is not None and not (np.allclose(whole.status.sum(axis=1), 1, atol=_TOLERANCE) and whole.status.min() >= 0):
+    if whole.status is not None and not (
+        np.allclose(whole.status.sum(axis=1), 1, atol=_TOLERANCE) and whole.status.min() >= 0
+    ):
         yield "shapes: its chances of each status do not sum to 1"
     if not _same(whole, ask(state, panel, queries)) or not _same(whole, ask(fit(), panel, queries)):
         yield "repeatability: the same people and seed give another forecast"
@@ -88,7 +92,10 @@ def _faults(fit: Callable[[], State], ask: Callable[[State, Panel, Queries], For
     prefixes = panel.up_to(rows)
     if not _same(whole, ask(state, prefixes, Queries(prefixes.starts + prefixes.counts - 1, queries.horizon))):
         yield "causality: deleting later visits changes an earlier forecast, so it peeks at the future"
-    if whole.risk is not None and (ask(state, panel, Queries(rows, queries.horizon + 1.5)).given()["risk"] < whole.risk - 1e-6).any():
+    if (
+        whole.risk is not None
+        and (ask(state, panel, Queries(rows, queries.horizon + 1.5)).given()["risk"] < whole.risk - 1e-6).any()
+    ):
         yield "shapes: a risk falls as the horizon grows"
     with TemporaryDirectory() as folder:
         loaded = read_state(json.loads(json.dumps(write_state(state, Path(folder)))), Path(folder))
@@ -106,7 +113,9 @@ def check(recipe: Recipe, what: str) -> None:
 
     try:
         with devices.one_thread():
-            fault = next(_faults(lambda: model.fit(made_up_panel(), made_up_panel(12, 1), 0), ask, made_up_panel(12, 2)), None)
+            fault = next(
+                _faults(lambda: model.fit(made_up_panel(), made_up_panel(12, 1), 0), ask, made_up_panel(12, 2)), None
+            )
     except Exception as error:
         raise BrokenContract(f"{what} fails on a small panel with gaps: {type(error).__name__}: {error}") from error
     if fault:

@@ -13,6 +13,7 @@ from dementia_kit.models.trends import fit_trends, trends_at
 _LIMIT = 5  # standard deviations
 _MOST_COLUMNS = 160
 _SAMPLE = 20_000
+_TRUST_IN_TREND = 0.7
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,8 @@ class Rows:
 
     @property
     def start(self) -> Floats:
-        """What learners forecast the change from."""
-        return self.last + np.float32(T("start", 0.7)) * (self.trend - self.last)
+        """What learners forecast the change from: most of the way from the last value to the mixed model's forecast."""
+        return self.last + np.float32(_TRUST_IN_TREND) * (self.trend - self.last)
 
     def filled(self) -> Floats:
         return np.nan_to_num(self.known).clip(-_LIMIT, _LIMIT)
@@ -40,7 +41,12 @@ class Rows:
     def timed(self) -> Floats:
         """The columns that depend on the horizon, each of about unit size."""
         horizon = np.minimum(self.horizon, 30)
-        columns = [horizon / 4 - 1, 1.5 * np.log1p(horizon) - 2, self.age, (self.trend - self.last).clip(-_LIMIT, _LIMIT) * 2]
+        columns = [
+            horizon / 4 - 1,
+            1.5 * np.log1p(horizon) - 2,
+            self.age,
+            (self.trend - self.last).clip(-_LIMIT, _LIMIT) * 2,
+        ]
         return np.column_stack(columns).astype(np.float32)
 
 
@@ -68,9 +74,13 @@ def _courses(panel: Panel, loadings: Floats) -> Floats:
     """The columns that get a level and slope: each target, the composite, and the status as a number."""
     changing = _changing(panel)
     weight = (~np.isnan(changing) * loadings**2).sum(axis=1)
-    composite = np.where(weight > 0.2, (np.nan_to_num(changing) * loadings).sum(axis=1) / np.maximum(weight, 0.2), np.nan)
+    composite = np.where(
+        weight > 0.2, (np.nan_to_num(changing) * loadings).sum(axis=1) / np.maximum(weight, 0.2), np.nan
+    )
     composite /= np.sqrt(max(len(loadings), 1))
-    return np.column_stack([panel.scores, composite, np.where(panel.status >= 0, panel.status, np.nan)]).astype(np.float32)
+    return np.column_stack([panel.scores, composite, np.where(panel.status >= 0, panel.status, np.nan)]).astype(
+        np.float32
+    )
 
 
 class Design:
@@ -131,7 +141,9 @@ class Design:
 
 def _relevance(known: Floats, panel: Panel, pairs: Pairs) -> Floats:
     """How much each column helps a ridge regression of the outcomes."""
-    outcomes = np.column_stack([panel.scores[pairs.target], panel.status[pairs.target, None] == np.arange(panel.layout.levels)])
+    outcomes = np.column_stack(
+        [panel.scores[pairs.target], panel.status[pairs.target, None] == np.arange(panel.layout.levels)]
+    )
     outcomes = np.ma.masked_invalid(outcomes)
     outcomes = ((outcomes - outcomes.mean(axis=0)) / (outcomes.std(axis=0) + 1e-6)).filled(0)
     weights = np.linalg.solve(known.T @ known + 0.1 * len(known) * np.eye(known.shape[1]), known.T @ outcomes)

@@ -21,7 +21,9 @@ class Small(Descent):
     """Networks whose forecasts are averaged."""
     width: int | None = Field(None, ge=1, le=4096)
     """Of the hidden layers. By default 32, or 64 from 2,000 training people."""
-    patience: int = Field(6, ge=1)
+    learning_rate: float = Field(0.01, gt=0)
+    """AdamW's step size."""
+    patience: int = Field(4, ge=1)
     """Stop after this many checks with no better loss on the validation people."""
 
 
@@ -29,10 +31,12 @@ class Ensemble(nn.Module):
     def __init__(self, sizes: Sequence[int], seeds: int) -> None:
         super().__init__()
         pairs = list(zip(sizes, sizes[1:], strict=False))
-        self.weights = nn.ParameterList(torch.randn(seeds, below, above) / max(below, 1) ** 0.5 for below, above in pairs)
+        self.weights = nn.ParameterList(
+            torch.randn(seeds, below, above) / max(below, 1) ** 0.5 for below, above in pairs
+        )
         self.biases = nn.ParameterList(torch.zeros(seeds, 1, above) for _, above in pairs)
         with torch.no_grad():
-            self.weights[0] *= T("init", 0.5)
+            self.weights[0] *= 0.5
             self.weights[-1] *= 0.05
 
     def forward(self, rows: Float[Tensor, "#seed row column"]) -> Float[Tensor, "seed row output"]:
@@ -43,13 +47,20 @@ class Ensemble(nn.Module):
 
 
 def fit_ensemble(
-    train: Sequence[np.ndarray], validation: Sequence[np.ndarray], outputs: int, loss: Loss, settings: Small, people: int, seed: int, device: str
+    train: Sequence[np.ndarray],
+    validation: Sequence[np.ndarray],
+    outputs: int,
+    loss: Loss,
+    settings: Small,
+    people: int,
+    seed: int,
+    device: str,
 ) -> State:
     """`train` and `validation` each hold the rows, then the targets. Noise on the rows stands in for more people."""
     own, held = ([torch.tensor(array, device=device) for array in arrays] for arrays in (train, validation))
-    count, width = len(own[0]), settings.width or (int(T("width", 32)) if people < 2000 else 64)
-    sizes, size = [own[0].shape[1], width, width, outputs], int(np.clip(count // T("steps", 8), 16, 512))
-    spread = T("noise", 0.8) * (300 / max(people, 100)) ** 0.5
+    count, width = len(own[0]), settings.width or (32 if people < 2000 else 64)
+    sizes, size = [own[0].shape[1], width, width, outputs], int(np.clip(count // 5, 16, 512))
+    spread = 0.8 * (300 / max(people, 100)) ** 0.5
 
     def epoch() -> Sequence[Tensor]:
         """Each network sees the rows in its own order."""
@@ -68,7 +79,11 @@ def fit_ensemble(
         # Drawing fresh noise would cost as much as the step itself, so each step takes a slice of this.
         noise = (spread * torch.randn(8 * settings.seeds * size * sizes[0] + 2**16)).to(device)
         ensemble = Ensemble(sizes, settings.seeds).to(device)
-        return {"sizes": sizes, "seeds": settings.seeds, "weights": descend(ensemble, epoch, loss_of, validation_loss, settings)}
+        return {
+            "sizes": sizes,
+            "seeds": settings.seeds,
+            "weights": descend(ensemble, epoch, loss_of, validation_loss, settings),
+        }
 
 
 @torch.no_grad()

@@ -28,21 +28,35 @@ def _each(model: Forecaster, panels: Sequence[Panel], queries: Queries, device: 
     return [forecast[rows] for rows in np.arange(len(asked)).reshape(len(panels), -1)]
 
 
-def importance(model: Forecaster, cohort: Cohort, sets: Mapping[str, Sequence[str]], people: int, device: str) -> pl.DataFrame:
+def importance(
+    model: Forecaster, cohort: Cohort, sets: Mapping[str, Sequence[str]], people: int, device: str
+) -> pl.DataFrame:
     """Held-out people's errors as they are (`name` is null), and with each set of variables from another person."""
     panel = model.coding.encode(cohort)
     panel = panel.of_people(panel.counts > 1).sample(people)
     pairs, others = panel.pairs(2 * people), np.random.default_rng(0).permutation(panel.people)[panel.person]
     rows: Ints = panel.starts[others] + np.minimum(panel.number, panel.counts[others] - 1)
-    donor = replace(panel, values=panel.values[rows], status=panel.status[rows], age=panel.age[panel.starts[others]] + panel.years / panel.layout.age_unit)
+    # Status is scored before onset, so a donor's onset status would be no fair stand-in.
+    donor = replace(
+        panel,
+        values=panel.values[rows],
+        status=np.where(panel.reached[rows], panel.status, panel.status[rows]),
+        age=panel.age[panel.starts[others]] + panel.years / panel.layout.age_unit,
+    )
     forecasts = _each(model, [panel, *(_taken_from(panel, donor, names) for names in sets.values())], pairs, device)
     status, scores = panel.status[pairs.target], panel.scores[pairs.target]
     known, seen = (status >= 0) & ~panel.reached[pairs.origin], ~np.isnan(scores)
     return pl.DataFrame(
         {
             "name": [None, *sets],
-            "status": [mean_log_loss(one.status[known], status[known]) if one.status is not None and known.any() else None for one in forecasts],
-            "values": [np.abs(one.values - scores)[seen].mean() if one.values is not None and seen.any() else None for one in forecasts],
+            "status": [
+                mean_log_loss(one.status[known], status[known]) if one.status is not None and known.any() else None
+                for one in forecasts
+            ],
+            "values": [
+                np.abs(one.values - scores)[seen].mean() if one.values is not None and seen.any() else None
+                for one in forecasts
+            ],
         },
         {"name": pl.String, "status": pl.Float64, "values": pl.Float64},
     )

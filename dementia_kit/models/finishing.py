@@ -19,7 +19,12 @@ def _stacked(members: Members, kind: str) -> dict[str, Floats]:
 
 
 def weighed(members: Members, weights: dict[str, dict[str, float]]) -> Forecast:
-    return Forecast(**{kind: np.sum([share * members[name].given()[kind].astype(float) for name, share in shares.items()], axis=0) for kind, shares in weights.items()})
+    return Forecast(
+        **{
+            kind: np.sum([share * members[name].given()[kind].astype(float) for name, share in shares.items()], axis=0)
+            for kind, shares in weights.items()
+        }
+    )
 
 
 @dataclass(frozen=True)
@@ -35,12 +40,16 @@ class Finisher:
         """Forecasts in each variable's own unit and range."""
         columns = [target.decode(column) for target, column in zip(self.coding.targets, scores.T, strict=True)]
         steps = [target.step if chosen else 0 for target, chosen in zip(self.coding.targets, rounded, strict=True)]
-        columns = [np.round(column / step) * step if step else column for column, step in zip(columns, steps, strict=True)]
+        columns = [
+            np.round(column / step) * step if step else column for column, step in zip(columns, steps, strict=True)
+        ]
         limits = [target.range or (-np.inf, np.inf) for target in self.coding.targets]
         return np.column_stack(columns).clip(*np.transpose(limits))  # type: ignore[no-any-return]
 
     def _scores(self, medians: Floats) -> Floats:
-        return np.column_stack([target.encode(column) for target, column in zip(self.coding.targets, medians.T, strict=True)])
+        return np.column_stack(
+            [target.encode(column) for target, column in zip(self.coding.targets, medians.T, strict=True)]
+        )
 
     def _doubts(self, scores: Floats) -> Iterator[Doubts]:
         panel, origin = self.panel, self.queries.origin
@@ -54,7 +63,11 @@ class Finisher:
         status, scores = self.panel.status[pairs.target], self.panel.scores[pairs.target]
         scored = {"status": status >= 0, "values": ~np.isnan(scores), "risk": np.zeros(len(pairs), bool)}
         status, scores = status[scored["status"]], scores[scored["values"]]
-        losses = {"status": lambda chances: mean_log_loss(chances, status), "values": lambda own: np.abs(own - scores).mean(), "risk": np.sum}
+        losses = {
+            "status": lambda chances: mean_log_loss(chances, status),
+            "values": lambda own: np.abs(own - scores).mean(),
+            "risk": np.sum,
+        }
         weights = {}
         for kind, rows in scored.items():
             if given := _stacked(members, kind):
@@ -76,7 +89,10 @@ class Finisher:
             finish["loss"] += mean_log_loss(chances, actual) if known.any() else 0
         if forecast.values is not None:
             actual, none = panel.scores[pairs.target], np.zeros(len(panel.layout.targets), bool)
-            plain, whole = (np.nansum(abs(actual - self._scores(self._medians(forecast.values, chosen))), axis=0) for chosen in (none, ~none))
+            plain, whole = (
+                np.nansum(abs(actual - self._scores(self._medians(forecast.values, chosen))), axis=0)
+                for chosen in (none, ~none)
+            )
             finish["rounded"] = (whole < plain) & whole_steps
             finish["loss"] += 2 * float(plain.sum() / max(np.isfinite(actual).sum(), 1))
             scores = self._scores(self._medians(forecast.values, finish["rounded"]))
@@ -101,7 +117,9 @@ class Finisher:
                     columns[f"{target.name}_hi"] = target.decode(scores[:, place] + above)
         if forecast.risk is not None:
             if coding.onset:
-                columns["risk_onset"] = np.where(self.panel.reached[self.queries.origin], 1, forecast.risk[:, 0].clip(0, 1))
+                columns["risk_onset"] = np.where(
+                    self.panel.reached[self.queries.origin], 1, forecast.risk[:, 0].clip(0, 1)
+                )
             if coding.deaths:
                 columns["risk_death"] = forecast.risk[:, 1].clip(0, 1)
         return columns

@@ -103,13 +103,20 @@ class _Plan:
         panels = [self.panel.of_people(held) for held in self.held]
         pairs = [panel.pairs(_MOST_CHECKED_PAIRS) for panel in panels]
         shift = np.repeat(np.cumsum([0, *(len(panel.person) for panel in panels[:-1])]), [len(one) for one in pairs])
-        origin, horizon, target = (np.concatenate(arrays) for arrays in zip(*(vars(one).values() for one in pairs), strict=True))
+        origin, horizon, target = (
+            np.concatenate(arrays) for arrays in zip(*(vars(one).values() for one in pairs), strict=True)
+        )
         novel = np.concatenate([self.novel[held[self.panel.person]] for held in self.held])
         finisher = Finisher(self.coding, Panel.stack(panels), Pairs(origin + shift, horizon, target + shift), novel)
-        members = {name: Forecast.combine([Forecast(**one["members"][name]) for one in results]) for name in results[0]["members"]}
+        members = {
+            name: Forecast.combine([Forecast(**one["members"][name]) for one in results])
+            for name in results[0]["members"]
+        }
         if not any(member.given() for member in members.values()):
             raise InputError(f"The model {self.recipe.label} forecasts nothing that this cohort holds. Choose another.")
-        return finisher.fit(members, calibrate=self.recipe.fitting.calibrate, whole_steps=self.recipe.build().whole_steps)
+        return finisher.fit(
+            members, calibrate=self.recipe.fitting.calibrate, whole_steps=self.recipe.build().whole_steps
+        )
 
 
 def _affordable_workers(recipe: Recipe, cohort: Cohort, pool: Pool) -> int | None:
@@ -119,8 +126,14 @@ def _affordable_workers(recipe: Recipe, cohort: Cohort, pool: Pool) -> int | Non
     need = _WORKER_BYTES + _BYTES_A_CELL * cohort.visits.height * (len(recipe.variables) + 12)
     free = psutil.virtual_memory().available
     if (pool.compute.workers or 1) * need > free:
-        advice = f"Pass --workers {free // need}." if free >= need else "Choose fewer inputs with --features, or use --cluster."
-        raise InputError(f"Each fit needs about {need / 2**30:.1f} GiB of memory, and {free / 2**30:.1f} GiB are free.\n{advice}")
+        advice = (
+            f"Pass --workers {free // need}."
+            if free >= need
+            else "Choose fewer inputs with --features, or use --cluster."
+        )
+        raise InputError(
+            f"Each fit needs about {need / 2**30:.1f} GiB of memory, and {free / 2**30:.1f} GiB are free.\n{advice}"
+        )
     return int(free // need)
 
 
@@ -131,9 +144,20 @@ def fit_many(cohort: Cohort, fits: Sequence[tuple[Recipe, Callable[[Cohort], Coh
     jobs = (job for plan in plans for job in plan.jobs(pool.compute.device))
     done = iter(pool.run("Fitting", jobs, sum(len(plan.held) for plan in plans), most))
     results = [[next(done) for _ in plan.held] for plan in plans]
-    finishing = (Job(plan.finish, ([{"members": one["members"]} for one in own],)) for plan, own in zip(plans, results, strict=True))
+    finishing = (
+        Job(plan.finish, ([{"members": one["members"]} for one in own],))
+        for plan, own in zip(plans, results, strict=True)
+    )
     finishes = pool.run("Calibrating", finishing, len(plans), most)
     return [
-        Forecaster(plan.recipe, cohort.source, plan.coding, plan.training, [one["state"] for one in own], finish, own[0]["baselines"])
+        Forecaster(
+            plan.recipe,
+            cohort.source,
+            plan.coding,
+            plan.training,
+            [one["state"] for one in own],
+            finish,
+            own[0]["baselines"],
+        )
         for plan, own, finish in zip(plans, results, finishes, strict=True)
     ]

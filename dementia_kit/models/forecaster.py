@@ -61,10 +61,17 @@ class Forecaster:
             own = panel.records(people)
             asked = Queries(own.starts[place] + panel.number[origin], queries.horizon[chosen])
             fits = [model.members(state, own, asked) for state in self.states]
-            pieces.append({name: Forecast.combine([fit[name] for fit in fits], lambda all: np.mean(all, axis=0, dtype=float)) for name in fits[0]})
+            pieces.append(
+                {
+                    name: Forecast.combine([fit[name] for fit in fits], lambda all: np.mean(all, axis=0, dtype=float))
+                    for name in fits[0]
+                }
+            )
         return {name: Forecast.combine([piece[name] for piece in pieces])[np.argsort(order)] for name in pieces[0]}
 
-    def forecast(self, cohort: Cohort, queries: Queries, device: str = "cpu", baseline: str | None = None) -> pl.DataFrame:
+    def forecast(
+        self, cohort: Cohort, queries: Queries, device: str = "cpu", baseline: str | None = None
+    ) -> pl.DataFrame:
         """One row a query, from this model or from a baseline that was fitted beside it."""
         panel = self.coding.encode(cohort)
         if baseline:
@@ -74,7 +81,9 @@ class Forecaster:
         finisher = Finisher(self.coding, panel, queries, self.coding.novel(cohort))
         columns = finisher.apply(unfinished(members) if baseline else self.finish, members)
         if not all(np.isfinite(column).all() for column in columns.values()):
-            raise InputError(f"The model {self.recipe.label} gave forecasts that are not numbers. Check it with `dkit plugins --check`.")
+            raise InputError(
+                f"The model {self.recipe.label} gave forecasts that are not numbers. Check it with `dkit plugins --check`."
+            )
         # Models compute in single precision, so further digits of a value would be noise.
         exact = [name for name in columns if name.startswith(("p_", "risk_"))]
         return pl.DataFrame(columns).with_columns(pl.exclude(exact).round_sig_figs(6))
@@ -84,16 +93,25 @@ class Forecaster:
         panel, model = self.coding.encode(cohort).without_outcomes(), self.recipe.build(device)
         fills = [fill for state in self.states if (fill := model.impute(state, panel)) is not None]
         if not fills:
-            log.info("%s reconstructs no values, so the mixed model fitted beside it fills the gaps.", self.recipe.label)
+            log.info(
+                "%s reconstructs no values, so the mixed model fitted beside it fills the gaps.", self.recipe.label
+            )
             fills = [np.asarray(Recipe(model="mixed-model").build().impute(self.baselines["mixed-model"], panel))]
-        return {number.name: number.decode(column) for number, column in zip(self.coding.numbers, np.mean(fills, axis=0).T, strict=False)}
+        return {
+            number.name: number.decode(column)
+            for number, column in zip(self.coding.numbers, np.mean(fills, axis=0).T, strict=False)
+        }
 
     def write(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
-        content: dict[str, Any] = {name: getattr(self, name).model_dump(mode="json") for name in ("recipe", "training", "coding")}
+        content: dict[str, Any] = {
+            name: getattr(self, name).model_dump(mode="json") for name in ("recipe", "training", "coding")
+        }
         content["packages"] = [[entry.kind, entry.name, entry.package] for entry in self.recipe.entries()]
         content["source"] = self.source.model_dump(mode="json", exclude_defaults=True)
-        content["fitted"] = write_state({"states": self.states, "finish": self.finish, "baselines": self.baselines}, folder)
+        content["fitted"] = write_state(
+            {"states": self.states, "finish": self.finish, "baselines": self.baselines}, folder
+        )
         outputs.write_manifest(folder, MANIFEST, FORMAT, content)
 
     def save(self, folder: Location) -> None:

@@ -14,14 +14,24 @@ from dementia_kit.models.flat import FlatModel, Material
 from dementia_kit.models.penalised import fit_linear, log_loss
 
 _MOST_ROWS = 50_000
+_STATUS_PENALTY, _VALUES_PENALTY = 6, 30
+_UNORDERED = 4  # how much more a move against the order of the statuses is penalised
 _CORNER = 0.1  # where the absolute error turns smooth, in mean errors
 
 
 def _columns(rows: Rows) -> tuple[Floats, Floats]:
     """The columns, and how much more than the usual each is penalised."""
     known, timed = rows.filled(), rows.timed()
-    blocks = [(np.ones((len(rows), 1), np.float32), 1e-3), (timed[:, :2], 0.05), (timed[:, 2:], 0.5), (known, 1), (known * timed[:, 1:2], 2)]
-    return np.hstack([block for block, _ in blocks]), np.concatenate([np.full(block.shape[1], times) for block, times in blocks])
+    blocks = [
+        (np.ones((len(rows), 1), np.float32), 1e-3),
+        (timed[:, :3], 0.05),
+        (timed[:, 3:], 0.5),
+        (known, 1),
+        (known * timed[:, 1:2], 2),
+    ]
+    return np.hstack([block for block, _ in blocks]), np.concatenate(
+        [np.full(block.shape[1], times) for block, times in blocks]
+    )
 
 
 def _ordered(levels: int) -> Floats:
@@ -53,7 +63,12 @@ class Linear:
                 loss, gradient = log_loss(odds + outputs @ to_logits, actual)
                 return loss, gradient @ to_logits.T
 
-            state["status"] = fit_linear(columns[known], status_loss, T("gs", 8) * penalty * np.append(1, np.full(levels, T("gfree", 15)))) @ to_logits
+            state["status"] = (
+                fit_linear(
+                    columns[known], status_loss, _STATUS_PENALTY * penalty * np.append(1, np.full(levels, _UNORDERED))
+                )
+                @ to_logits
+            )
         if train.scores.shape[1]:
             change = (train.scores - train.rows.start)[kept]
             seen = ~np.isnan(change)
@@ -62,10 +77,12 @@ class Linear:
 
             def values_loss(outputs: Floats) -> tuple[float, Floats]:
                 miss = (outputs - change) * seen
-                size = np.sqrt(miss**2 + np.float32(T("corner", _CORNER) ** 2))
+                size = np.sqrt(miss**2 + np.float32(_CORNER**2))
                 return float(size.sum(dtype=float)), miss / size
 
-            state["values"] = fit_linear(columns[kept], values_loss, T("gv", 30) * penalty * np.ones(len(unit))) * unit
+            state["values"] = (
+                fit_linear(columns[kept], values_loss, _VALUES_PENALTY * penalty * np.ones(len(unit))) * unit
+            )
         return state
 
     def forecast(self, state: State, rows: Rows) -> Forecast:

@@ -14,18 +14,20 @@ from dementia_kit.models.ensemble import Small, fit_ensemble, outputs_of
 from dementia_kit.models.flat import FlatModel, Material
 from dementia_kit.parts import masked_mean
 
+_VALUES_WEIGHT = 2.5  # beside the status, which says less about the course for each visit
+
 
 def _columns(rows: Rows) -> Floats:
     # The horizon is exact, so it is scaled up until the training noise hardly touches it.
     timed = rows.timed()
-    return np.hstack([rows.filled(), timed[:, :2] * np.float32(T("hscale", 3)), timed[:, 2:]])
+    return np.hstack([rows.filled(), timed[:, :2] * 3, timed[:, 2:]])
 
 
 def _logits(outputs: Tensor, odds: Tensor) -> Tensor:
     """The first output moves along the order of the statuses, and the next ones move each alone."""
     levels = odds.shape[-1]
     order = torch.arange(levels, device=odds.device) - (levels - 1) / 2
-    return odds + outputs[..., :1] * order * T("ord", 1.5) + outputs[..., 1 : 1 + levels] * T("free", 0.5)
+    return odds + outputs[..., :1] * order * 1.5 + outputs[..., 1 : 1 + levels] * 1.5
 
 
 class Networks:
@@ -44,22 +46,41 @@ class Networks:
 
         def arrays(examples: Examples) -> list[np.ndarray]:
             change, hits = (examples.scores - examples.rows.start) / unit, examples.status[:, None] == np.arange(levels)
-            return [_columns(examples.rows), examples.rows.odds, hits.astype(np.float32), np.nan_to_num(change), np.isfinite(change).astype(np.float32)]
+            return [
+                _columns(examples.rows),
+                examples.rows.odds,
+                hits.astype(np.float32),
+                np.nan_to_num(change),
+                np.isfinite(change).astype(np.float32),
+            ]
 
         def loss(outputs: Tensor, odds: Tensor, hits: Tensor, change: Tensor, seen: Tensor) -> Tensor:
             # torch's softmax is slow along a short last axis.
             logs = _logits(outputs, odds).transpose(1, 2).log_softmax(1)
-            return masked_mean(-logs, hits.transpose(1, 2)) + T("vw", 2.5) * masked_mean((outputs[..., 1 + levels :] - change).abs(), seen)
+            return masked_mean(-logs, hits.transpose(1, 2)) + _VALUES_WEIGHT * masked_mean(
+                (outputs[..., 1 + levels :] - change).abs(), seen
+            )
 
         count = 1 + levels + len(unit)
-        fitted = fit_ensemble(arrays(train), arrays(material.validation), count, loss, self.settings, train.people, material.seed, material.device)
+        fitted = fit_ensemble(
+            arrays(train),
+            arrays(material.validation),
+            count,
+            loss,
+            self.settings,
+            train.people,
+            material.seed,
+            material.device,
+        )
         return fitted | {"unit": unit}
 
     def forecast(self, state: State, rows: Rows) -> Forecast:
         outputs, levels = outputs_of(state, _columns(rows)), rows.odds.shape[1]
         return Forecast(
             status=_logits(outputs, torch.tensor(rows.odds)).softmax(-1).mean(0).numpy() if levels else None,
-            values=rows.start + outputs[..., 1 + levels :].mean(0).numpy() * state["unit"] if len(state["unit"]) else None,
+            values=rows.start + outputs[..., 1 + levels :].mean(0).numpy() * state["unit"]
+            if len(state["unit"])
+            else None,
         )
 
 
@@ -68,4 +89,7 @@ class Mlp(FlatModel):
 
     Settings = Networks.Settings
     learners: ClassVar[Mapping[str, Any]] = {"mlp": Networks}
-    search: ClassVar[Mapping[str, Any]] = {"learning_rate": {"low": 1e-3, "high": 2e-2, "log": True}, "width": [16, 32, 64, 128]}
+    search: ClassVar[Mapping[str, Any]] = {
+        "learning_rate": {"low": 1e-3, "high": 2e-2, "log": True},
+        "width": [16, 32, 64, 128],
+    }

@@ -107,7 +107,9 @@ class NetworkModel(Model):
         imputer = build(*self._named()[0], setup)
         setup = replace(setup, embedded=imputer.embeds)
         heads = {gives: build("head", name, setup) for gives, name in self._heads(layout).items()}
-        network = Sequential(imputer, build(*self._named()[1], setup), {f"for_{gives}": heads[gives] for gives in heads})
+        network = Sequential(
+            imputer, build(*self._named()[1], setup), {f"for_{gives}": heads[gives] for gives in heads}
+        )
         if "weights" in state:
             load_weights(network, state["weights"])
         return network.to(self.device)

@@ -151,7 +151,9 @@ class Panel:
 
     def sample(self, most: int, seed: int = 0) -> "Panel":
         """At most `most` of the people."""
-        return self if self.people <= most else self.of_people(np.random.default_rng(seed).permutation(self.people) < most)
+        return (
+            self if self.people <= most else self.of_people(np.random.default_rng(seed).permutation(self.people) < most)
+        )
 
     def up_to(self, origins: Ints) -> "Panel":
         """One record for each origin, with the visits up to it."""

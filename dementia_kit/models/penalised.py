@@ -23,7 +23,9 @@ def fit_linear(rows: Floats, loss: Loss, penalty: Floats, rounds: int = 60) -> F
         slope = rows.T @ gradient.astype(rows.dtype) + penalty * weights
         return value + 0.5 * float((penalty * weights**2).sum()), (slope * scale).ravel()
 
-    found = minimize(objective, np.zeros(penalty.size), jac=True, method="L-BFGS-B", options={"maxiter": rounds, "ftol": 1e-6})
+    found = minimize(
+        objective, np.zeros(penalty.size), jac=True, method="L-BFGS-B", options={"maxiter": rounds, "ftol": 1e-6}
+    )
     return found.x.reshape(penalty.shape) * scale  # type: ignore[no-any-return]
 
 

@@ -85,14 +85,18 @@ class Pool:
                         results[number] = kept
                         advance(1)
 
-            parallel = joblib.Parallel(**backend, return_as="generator_unordered", batch_size=1, pre_dispatch="n_jobs + 1", max_nbytes=None)
+            parallel = joblib.Parallel(
+                **backend, return_as="generator_unordered", batch_size=1, pre_dispatch="n_jobs + 1", max_nbytes=None
+            )
             try:
                 for number, result in parallel(unfinished()):
                     self._keep(keys[number], result)
                     results[number] = result
                     advance(1)
             except Exception as error:
-                if not (isinstance(error, BrokenExecutor | MemoryError) or type(error).__module__.startswith("distributed")):
+                if not (
+                    isinstance(error, BrokenExecutor | MemoryError) or type(error).__module__.startswith("distributed")
+                ):
                     raise
                 raise InputError(
                     f"A worker was lost ({type(error).__name__}), most often for want of memory.\n"
@@ -107,8 +111,10 @@ def _client(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--cluster needs Dask. Install it with: pip install 'dementia-kit[cluster]'") from None
+        raise InputError("--cluster needs Dask. In the project's folder, run: pip install '.[cluster]'") from None
     try:
         return Client(address, timeout=10)
     except (OSError, ValueError) as error:
-        raise InputError(f"No Dask scheduler answers at {address}: {error}.\nCheck the address, such as tcp://HOST:8786.") from None
+        raise InputError(
+            f"No Dask scheduler answers at {address}: {error}.\nCheck the address, such as tcp://HOST:8786."
+        ) from None

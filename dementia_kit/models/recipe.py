@@ -52,13 +52,17 @@ class Recipe(Settings):
 
     def entries(self) -> list[Entry]:
         """The registered model and the parts that were named."""
-        parts = [registry().find(kind, name) for kind, name in (("imputer", self.imputer), ("encoder", self.encoder)) if name]  # type: ignore[arg-type]
+        parts = [
+            registry().find(kind, name) for kind, name in (("imputer", self.imputer), ("encoder", self.encoder)) if name
+        ]  # type: ignore[arg-type]
         return [registry().find("model", self.model), *parts, *(registry().find("head", name) for name in self.heads)]
 
     def build(self, device: str = "cpu") -> Model:
         kind = registry().find("model", self.model).load()
         if not (isinstance(kind, type) and issubclass(kind, Model)):
-            raise InputError(f"The model {self.model} is not a subclass of dementia_kit.models.Model. Tell its authors.")
+            raise InputError(
+                f"The model {self.model} is not a subclass of dementia_kit.models.Model. Tell its authors."
+            )
         return kind(self, device)
 
     def completed(self) -> "Recipe":

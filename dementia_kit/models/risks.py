@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from scipy.optimize import minimize_scalar
 from torch import Tensor
 
 from dementia_kit.models import Forecast, Model, Panel, Queries, State
@@ -12,6 +13,16 @@ from dementia_kit.models.follow_up import FollowUp, follow_up
 from dementia_kit.parts import hazards
 
 _MOST_ORIGINS = 80_000
+_WIDEST = 1.5
+
+
+def _best_spread(outputs: Tensor, base: np.ndarray, exposure: np.ndarray, events: np.ndarray) -> float:
+    def loss(spread: float) -> float:
+        logs = hazards.log_hazards(spread * outputs, torch.tensor(base)).numpy()
+        expected, counts = (np.exp(logs) * exposure).sum(axis=0, dtype=float), events.sum(axis=0, dtype=float)
+        return float((counts * np.log(expected + 1e-9)).sum() - (logs * events).sum(dtype=float))
+
+    return float(minimize_scalar(loss, bounds=(0.5, _WIDEST), options={"xatol": 0.02}).x)
 
 
 class Risks:
@@ -31,7 +42,11 @@ class Risks:
             candidates = np.flatnonzero(panel.layout.deaths | ~panel.reached | (panel.number == 0))
             origins = np.sort(np.random.default_rng(material.seed).permutation(candidates)[:_MOST_ORIGINS])
             followed = follow_up(panel, origins)
-            return [material.design.rows(panel, Queries(origins, 0.0 * origins)).filled(), followed.exposure, followed.events]
+            return [
+                material.design.rows(panel, Queries(origins, 0.0 * origins)).filled(),
+                followed.exposure,
+                followed.events,
+            ]
 
         train, validation = map(arrays, material.panels)
         base = FollowUp(*train[1:]).base()
@@ -40,13 +55,27 @@ class Risks:
         def loss(outputs: Tensor, exposure: Tensor, events: Tensor) -> Tensor:
             return hazards.poisson_loss(hazards.log_hazards(outputs, offset), exposure, events)
 
-        state = fit_ensemble(train, validation, hazards.OUTPUTS, loss, self.settings, material.train.people, material.seed, material.device)
-        # Early stopping leaves the overall level loose. Rescale each piece so that expected and observed events agree.
+        state = fit_ensemble(
+            train,
+            validation,
+            hazards.OUTPUTS,
+            loss,
+            self.settings,
+            material.train.people,
+            material.seed,
+            material.device,
+        )
+        # Noise and early stopping flatten the hazards and leave their level loose. Set the spread where the likelihood
+        # of all these people is highest, then rescale each piece so that expected and observed events agree.
+        train = [np.concatenate(both) for both in zip(train, validation, strict=True)]
+        state["spread"] = _best_spread(outputs_of(state, train[0]).mean(0), base, *train[1:])
         expected = self._log_hazards(state | {"base": base}, train[0]).exp().numpy() * train[1]
         return state | {"base": base + np.log((train[2].sum(axis=0) + 5) / (expected.sum(axis=0) + 5))}
 
     def _log_hazards(self, state: State, known: np.ndarray) -> Tensor:
-        return hazards.log_hazards(outputs_of(state, known).mean(0), torch.tensor(state["base"]))
+        return hazards.log_hazards(state["spread"] * outputs_of(state, known).mean(0), torch.tensor(state["base"]))
 
     def forecast(self, state: State, rows: Rows) -> Forecast:
-        return Forecast(risk=hazards.risks(self._log_hazards(state, rows.filled()), torch.tensor(rows.horizon).float()).numpy())
+        return Forecast(
+            risk=hazards.risks(self._log_hazards(state, rows.filled()), torch.tensor(rows.horizon).float()).numpy()
+        )

@@ -28,7 +28,9 @@ def _a_year_on(panel: Panel, scores: Floats | None) -> Panel:
     )
 
 
-def roll_out(forecast: Callable[[Panel, Queries], Forecast], panel: Panel, queries: Queries, feed_back: bool) -> Forecast:
+def roll_out(
+    forecast: Callable[[Panel, Queries], Forecast], panel: Panel, queries: Queries, feed_back: bool
+) -> Forecast:
     """Step on from each origin a year at a time, and interpolate. Under a year, the first step stands."""
     origins, record = np.unique(queries.origin, return_inverse=True)
     place = queries.horizon.clip(1, _MOST_YEARS) - 1

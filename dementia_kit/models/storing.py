@@ -29,7 +29,9 @@ def write_state(state: Any, folder: Path) -> Any:
             return [plain(item) for item in value]
         if isinstance(value, np.generic | str | int | float | None):
             return value.item() if isinstance(value, np.generic) else value
-        raise InputError(f"A model's state holds a {type(value).__name__}, expected arrays of numbers, text, lists and dicts.")
+        raise InputError(
+            f"A model's state holds a {type(value).__name__}, expected arrays of numbers, text, lists and dicts."
+        )
 
     tree = plain(state)
     (folder / _ARRAYS).write_bytes(save(arrays))

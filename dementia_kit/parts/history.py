@@ -48,7 +48,9 @@ class History:
 
     def hiding(self, cells: Bool[Tensor, "#person #visit #variable"]) -> "History":
         """The history in which `cells` were never observed."""
-        return History.of(self.values.masked_fill(cells | (self.mask == 0), torch.nan), self.years, self.context, self.valid)
+        return History.of(
+            self.values.masked_fill(cells | (self.mask == 0), torch.nan), self.years, self.context, self.valid
+        )
 
     def prefixes(self) -> "History":
         """One row for each real visit, with that person's visits up to it and nothing else."""

@@ -14,7 +14,10 @@ _OUTCOMES = {"better": "beats", "worse": "does worse than", "no clear difference
 def add_answer(page: Page, run: Evidence) -> None:
     facts = run.facts
     scores = privacy.enough(run.scores).filter(pl.col("by").is_in(["all", "horizon"]))
-    own = {(row["group"], row["target"], row["metric"]): row for row in scores.filter(model=facts.label).iter_rows(named=True)}
+    own = {
+        (row["group"], row["target"], row["metric"]): row
+        for row in scores.filter(model=facts.label).iter_rows(named=True)
+    }
     page.section("The answer")
     brier, area = own.get(("all", "status", "brier")), own.get(("all", "status", "auc"))
     if brier and area and run.has_status and brier["gain"] is not None:
@@ -38,8 +41,15 @@ def add_answer(page: Page, run: Evidence) -> None:
     for by, group in scores.select("by", "group").unique(maintain_order=True).rows():
         row = {"Horizon": group_name(by, group)}
         if (group, "status", "brier") in own and run.has_status:
-            row |= {"Status: AUC": with_interval(own[group, "status", "auc"]), "Status: against carry-forward": verdict(own[group, "status", "brier"])}
-        if errors := [own[group, name, "mae"] for name in facts.targets if (group, name, "mae") in own and own[group, name, "mae"]["gain"] is not None]:
+            row |= {
+                "Status: AUC": with_interval(own[group, "status", "auc"]),
+                "Status: against carry-forward": verdict(own[group, "status", "brier"]),
+            }
+        if errors := [
+            own[group, name, "mae"]
+            for name in facts.targets
+            if (group, name, "mae") in own and own[group, name, "mae"]["gain"] is not None
+        ]:
             cuts = [one["gain"] / (one["value"] + one["gain"]) for one in errors if one["value"] + one["gain"] > 0]
             row["Variables: error against carry-forward"] = f"{-sum(cuts) / len(cuts):+.0%}" if cuts else "-"
             row["Variables clearly better"] = f"{[verdict(one) for one in errors].count('better')} of {len(errors)}"

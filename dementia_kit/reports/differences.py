@@ -13,7 +13,9 @@ _MOST_BARS = 15
 
 def add_subgroups(page: Page, run: Evidence) -> None:
     facts = run.facts
-    scores = privacy.enough(run.scores).filter(pl.col("by").str.starts_with("subgroup: ") | pl.col("by").eq("all"), model=facts.label)
+    scores = privacy.enough(run.scores).filter(
+        pl.col("by").str.starts_with("subgroup: ") | pl.col("by").eq("all"), model=facts.label
+    )
     titles = {("status", metric): f"Status: {NAMES[metric]}" for metric in ("auc", "brier") if run.has_status}
     titles |= {(name, "mae"): f"MAE of {facts.named(name)}" for name in facts.targets[:1]}
     groups = scores.filter(pl.col("by") != "all").select("by", "group").unique(maintain_order=True).rows()
@@ -24,7 +26,14 @@ def add_subgroups(page: Page, run: Evidence) -> None:
         own = scores.filter(target=target, metric=metric).drop_nulls("value")
         rows = own.filter(pl.col("by") != "all")
         places = [groups.index(group) for group in rows.select("by", "group").rows()]
-        one.errorbar(rows["value"].to_numpy(), places, xerr=drawing.whiskers(rows), linestyle="", linewidth=1.2, **drawing.look(0))
+        one.errorbar(
+            rows["value"].to_numpy(),
+            places,
+            xerr=drawing.whiskers(rows),
+            linestyle="",
+            linewidth=1.2,
+            **drawing.look(0),
+        )
         for overall in own.filter(by="all")["value"]:
             one.axvline(overall, color=drawing.GREY, linestyle=":")
     axes[0].set_yticks(range(len(groups)), [drawing.wrapped(group_name(*group), 45) for group in groups])
@@ -45,16 +54,28 @@ def bars(axes: Axes, labels: list[str], values: list[float]) -> None:
 def add_drivers(page: Page, run: Evidence) -> None:
     table = run.tables["importance"].fill_nan(None)
     titles = {"status": "Status: rise in log loss (%)", "values": "Variables: rise in error (%)"}
-    titles = {kind: title for kind, title in titles.items() if table[kind].count() and (kind != "status" or run.has_status)}
+    titles = {
+        kind: title for kind, title in titles.items() if table[kind].count() and (kind != "status" or run.has_status)
+    }
     page.section("What drives the forecast")
     grouped = pl.col("name").str.starts_with("@")
-    for name, what, rows in (("drivers", "variable", table.filter(~grouped)), ("driver_groups", "group of variables", table.filter(grouped))):
+    for name, what, rows in (
+        ("drivers", "variable", table.filter(~grouped)),
+        ("driver_groups", "group of variables", table.filter(grouped)),
+    ):
         if rows.height and titles:
-            rows = rows.with_columns(pl.col("name").replace(run.facts.labels | {"age": "Age", "status": "Status so far"}).str.strip_prefix("@"))
+            rows = rows.with_columns(
+                pl.col("name")
+                .replace(run.facts.labels | {"age": "Age", "status": "Status so far"})
+                .str.strip_prefix("@")
+            )
             figure, axes = drawing.panels(list(titles.values()), height=0.3 + 0.22 * min(rows.height, _MOST_BARS))
             for one, kind in zip(axes, titles, strict=True):
                 top = rows.drop_nulls(kind).sort(kind, descending=True, maintain_order=True).head(_MOST_BARS)
                 bars(one, top["name"].to_list(), (100 * top[kind]).to_list())
             caption = f"How much held-out forecasts worsen when the history of a {what} is taken from another person."
-            caption += " This shows what the model relies on, not what causes decline. Variables that stand in for each other each look small." * (name == "drivers")
+            caption += (
+                " This shows what the model relies on, not what causes decline. Variables that stand in for each other each look small."
+                * (name == "drivers")
+            )
             page.figure(name, caption, figure, rows)

@@ -66,14 +66,28 @@ def panels(titles: Sequence[str], across: int = 4, height: float = 2.3, **sharin
 
 def finish(figure: Figure, x: str = "", y: str = "") -> Figure:
     """Shared labels, and one legend for all panels."""
-    entries = {label: handle for axes in figure.axes for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
+    entries = {
+        label: handle for axes in figure.axes for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
     if entries:
-        figure.legend(entries.values(), [wrapped(label, 40) for label in entries], loc="outside upper center", ncols=min(len(entries), 2 if figure.get_figwidth() < 5 else 4))
+        figure.legend(
+            entries.values(),
+            [wrapped(label, 40) for label in entries],
+            loc="outside upper center",
+            ncols=min(len(entries), 2 if figure.get_figwidth() < 5 else 4),
+        )
     if x:
         figure.supxlabel(x, fontsize=9)
     if y:
         figure.supylabel(y, fontsize=9)
     return figure
+
+
+def course(axes: Axes, rows: pl.DataFrame, label: str, number: int) -> None:
+    """A group's `observed` means as markers, and its `forecast` means as a line, over `years`."""
+    axes.plot(rows["years"], rows["observed"], linestyle="", label=label, **look(number))
+    axes.plot(rows["years"], rows["forecast"], color=look(number)["color"], linewidth=1.3)
+    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
 
 
 def whiskers(rows: pl.DataFrame) -> np.ndarray:
@@ -86,7 +100,15 @@ def matrix(axes: Axes, shares: np.ndarray, labels: Sequence[Sequence[str]], leve
     """A square table of cells, shaded by their share of the row."""
     axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1.15, edgecolors="white")
     for (row, column), share in np.ndenumerate(shares):
-        axes.text(column + 0.5, row + 0.5, labels[row][column], ha="center", va="center", fontsize=8, color="white" if share > 0.65 else "black")
+        axes.text(
+            column + 0.5,
+            row + 0.5,
+            labels[row][column],
+            ha="center",
+            va="center",
+            fontsize=8,
+            color="white" if share > 0.65 else "black",
+        )
     names, places = [wrapped(level, 18) for level in levels], np.arange(len(levels)) + 0.5
     axes.set_xticks(places, names, **({"rotation": 35, "ha": "right"} if len(levels) > 3 else {}))  # type: ignore[arg-type]
     axes.set_yticks(places, names)

@@ -33,9 +33,13 @@ def number(value: float | None, like: float | None = None) -> str:
 
 
 def with_interval(row: Mapping[str, Any], prefix: str = "") -> str:
-    value, low, high = (row[key] for key in ((prefix, f"{prefix}_low", f"{prefix}_high") if prefix else ("value", "low", "high")))
+    value, low, high = (
+        row[key] for key in ((prefix, f"{prefix}_low", f"{prefix}_high") if prefix else ("value", "low", "high"))
+    )
     like = row["value"] if row["metric"] in ("mae", "rmse") else 0.5
-    return number(value, like) + ("" if value is None or low is None else f" ({number(low, like)} to {number(high, like)})")
+    return number(value, like) + (
+        "" if value is None or low is None else f" ({number(low, like)} to {number(high, like)})"
+    )
 
 
 def verdict(row: Mapping[str, Any]) -> str:
@@ -46,15 +50,25 @@ def verdict(row: Mapping[str, Any]) -> str:
 
 
 def group_name(by: str, group: str) -> str:
-    return _GROUPS.get(by, by.removeprefix("subgroup: ").replace("{", "{{").replace("}", "}}") + ": {}").format(group).replace("1 years", "1 year", group == "1")
+    return (
+        _GROUPS.get(by, by.removeprefix("subgroup: ").replace("{", "{{").replace("}", "}}") + ": {}")
+        .format(group)
+        .replace("1 years", "1 year", group == "1")
+    )
 
 
-def side_by_side(scores: pl.DataFrame, metrics: Sequence[str], targets: Mapping[str, str] | None = None) -> pl.DataFrame:
+def side_by_side(
+    scores: pl.DataFrame, metrics: Sequence[str], targets: Mapping[str, str] | None = None
+) -> pl.DataFrame:
     """One row for each group and model, and a column for each metric with its interval. `targets` adds their names."""
     rows: dict[tuple[str, ...], dict[str, str]] = {}
     for row in scores.filter(pl.col("metric").is_in(metrics)).iter_rows(named=True):
         start = {"Variable": targets[row["target"]]} if targets else {}
-        start |= {"Forecasts": group_name(row["by"], row["group"]), "Model": row["model"], "People": f"{row['people']:,}"}
+        start |= {
+            "Forecasts": group_name(row["by"], row["group"]),
+            "Model": row["model"],
+            "People": f"{row['people']:,}",
+        }
         cells = rows.setdefault((row["target"], *start.values()), start | {NAMES[metric]: "-" for metric in metrics})
         cells[NAMES[row["metric"]]] = with_interval(row)
     return pl.DataFrame(list(rows.values()))
@@ -65,7 +79,14 @@ def gains(scores: pl.DataFrame) -> pl.DataFrame:
     chosen = scores.filter(pl.col("metric").is_in([*STATUS_METRICS, "mae"]), by="all").drop_nulls("gain")
     return pl.DataFrame(
         [
-            {"Target": row["target"], "Metric": NAMES[row["metric"]], "Run": row["model"], "Value": with_interval(row), "Gain": with_interval(row, "gain"), "Verdict": verdict(row)}
+            {
+                "Target": row["target"],
+                "Metric": NAMES[row["metric"]],
+                "Run": row["model"],
+                "Value": with_interval(row),
+                "Gain": with_interval(row, "gain"),
+                "Verdict": verdict(row),
+            }
             for row in chosen.iter_rows(named=True)
         ]
     )

@@ -2,6 +2,7 @@
 
 import base64
 import html
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from matplotlib.figure import Figure
 
 from dementia_kit import outputs
 from dementia_kit.reports.drawing import svg_of
+
+_WITH_INTERVAL = re.compile(r"(\S+) (\(\S+ to \S+\))")
 
 
 @dataclass(frozen=True)
@@ -27,10 +30,17 @@ class Block:
         return base64.b64encode(self.svg).decode()
 
     @property
-    def rows(self) -> list[list[str]]:
-        """The cells, with the first column blank where it repeats the row above."""
+    def rows(self) -> list[list[tuple[str, str]]]:
+        """Each cell's text and any interval after it. The first column is blank where it repeats the row above."""
         rows = [["" if cell is None else str(cell) for cell in row] for row in self.shown.rows()]
-        return [["" if above and above[0] == row[0] else row[0], *row[1:]] for above, row in zip([None, *rows], rows, strict=False)]
+        rows = [
+            ["" if above and above[0] == row[0] else row[0], *row[1:]]
+            for above, row in zip([None, *rows], rows, strict=False)
+        ]
+        return [
+            [(found[1], found[2]) if (found := _WITH_INTERVAL.fullmatch(cell)) else (cell, "") for cell in row]
+            for row in rows
+        ]
 
 
 @dataclass(frozen=True)
@@ -60,7 +70,9 @@ class Page:
             return caption, data
         return f"Simulated data. {caption}", data.with_columns(data=pl.lit("simulated"))
 
-    def table(self, name: str, caption: str, shown: pl.DataFrame, data: pl.DataFrame | None = None, *, ours: bool = True) -> None:
+    def table(
+        self, name: str, caption: str, shown: pl.DataFrame, data: pl.DataFrame | None = None, *, ours: bool = True
+    ) -> None:
         """Add a table, unless it is empty. `ours` is false for published figures."""
         if shown.height:
             caption, data = self._marked(caption, shown if data is None else data, ours)
@@ -73,12 +85,16 @@ class Page:
 
     @property
     def tables(self) -> dict[str, pl.DataFrame]:
-        return {block.name: block.data for section in self.sections for block in section.blocks if block.data is not None}
+        return {
+            block.name: block.data for section in self.sections for block in section.blocks if block.data is not None
+        }
 
     def html(self) -> str:
         template = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
         environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-        return environment.from_string(template).render(page=self, sections=[one for one in self.sections if one.blocks])
+        return environment.from_string(template).render(
+            page=self, sections=[one for one in self.sections if one.blocks]
+        )
 
     def write(self, folder: Path) -> None:
         """Write `report.html`, each table as CSV and each figure as SVG."""

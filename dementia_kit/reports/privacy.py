@@ -28,4 +28,6 @@ def share(count: int, of: int) -> str:
 def enough(table: pl.DataFrame) -> pl.DataFrame:
     """The rows that rest on enough `people`, with their counts rounded."""
     counts = (pl.col(name).cast(pl.Int64) for name in ("people", "forecasts") if name in table)
-    return table.filter(pl.col("people") >= THRESHOLD).with_columns((count + ROUNDING // 2) // ROUNDING * ROUNDING for count in counts)
+    return table.filter(pl.col("people") >= THRESHOLD).with_columns(
+        (count + ROUNDING // 2) // ROUNDING * ROUNDING for count in counts
+    )

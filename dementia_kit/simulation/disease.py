@@ -61,7 +61,9 @@ def enrol(rng: Generator, count: int, study: Study) -> pl.DataFrame:
             "amyloid": amyloid,
             "amnestic": rng.random(count) < np.where(amyloid, 0.88, 0.55),
             "entry_severity": severity,
-            "pace": np.exp(np.log(0.09) + study.amyloid_effect * amyloid + 0.03 * (age - 72) + rng.normal(0, 0.45, count)),
+            "pace": np.exp(
+                np.log(0.09) + study.amyloid_effect * amyloid + 0.03 * (age - 72) + rng.normal(0, 0.45, count)
+            ),
         }
     )
 

@@ -50,7 +50,9 @@ class _Filler:
         self.old_battery = visits["old_battery"].to_numpy()
         self.severity = visits["severity"].to_numpy()
         self.autopsied = header["NACCAUTP"].to_numpy() == 1
-        self.forms = visits.select(pl.col("version").cast(pl.String).str.strip_suffix(".0") + pl.col("packet")).to_series()
+        self.forms = visits.select(
+            pl.col("version").cast(pl.String).str.strip_suffix(".0") + pl.col("packet")
+        ).to_series()
         reserve = visits["site_effect"].to_numpy() - 0.03 * (visits["education"].to_numpy() - 13)
         self.ability = self.severity + reserve + self.trait(0.2) + rng.normal(0, 0.1, self.count)
 
@@ -58,7 +60,9 @@ class _Filler:
         return self.rng.normal(0, spread, self.person[-1] + 1)[self.person]
 
     def collected(self, column: dict[str, Any]) -> NDArray[np.bool_]:
-        asked = self.forms.is_in(column["packets"].split()).to_numpy() if column["packets"] else np.ones(self.count, bool)
+        asked = (
+            self.forms.is_in(column["packets"].split()).to_numpy() if column["packets"] else np.ones(self.count, bool)
+        )
         if column["name"].startswith(_OLD_BATTERY):
             return asked & self.old_battery
         if column["name"].startswith(_NEW_BATTERY):

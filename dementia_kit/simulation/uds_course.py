@@ -118,5 +118,7 @@ def header_columns(visits: pl.DataFrame) -> pl.DataFrame:
         NACCDSDY=_either(left, last.dt.day().clip(1, 28), 88),
         NACCDSYR=_either(left, last.dt.year() + 1, 8888),
         NACCNURP=_ever(pl.col("severity") > 3.5).cast(pl.Int8),
-        NACCBRAA=_either(died & even, (pl.col("severity").max().over("index") + 2 * amyloid).clip(0, 6).cast(pl.Int8), -4),
+        NACCBRAA=_either(
+            died & even, (pl.col("severity").max().over("index") + 2 * amyloid).clip(0, 6).cast(pl.Int8), -4
+        ),
     )

@@ -11,10 +11,17 @@ from dementia_kit.sources.profiling import Profile
 
 _ID = r"\b(id|rid|ptid|pid|subject|subj|patient|participant|person)\b|id$|환자|번호"
 _AGE = r"\bage\b|^[a-z]{0,4}age$|나이|연령"
-_UNITS = {"days": r"\bdays?\b|delay|dys$", "weeks": r"\bweeks?\b", "months": r"\bmonths?\b|개월", "years": r"\b(years?|yrs?|time|wave)\b"}
+_UNITS = {
+    "days": r"\bdays?\b|delay|dys$",
+    "weeks": r"\bweeks?\b",
+    "months": r"\bmonths?\b|개월",
+    "years": r"\b(years?|yrs?|time|wave)\b",
+}
 _STATUS = r"\b(dx|diagnosis|status|cdr|stage)\b|진단"
 _OUTCOME = r"death|died|dead|surv|futime|follow|status|event|censor|outcome|group|conver|progress|last|final|ever|onset|dem\b|autops|사망"
-_KNOWN_AT_ENTRY = r"\b(sex|gender|male|female|m f|edu\w*|school\w*|apoe\w*|race|ethnic\w*|hand\w*|ses|trt|treatment|arm)\b|성별|교육"
+_KNOWN_AT_ENTRY = (
+    r"\b(sex|gender|male|female|m f|edu\w*|school\w*|apoe\w*|race|ethnic\w*|hand\w*|ses|trt|treatment|arm)\b|성별|교육"
+)
 _BOOKKEEPING = r"^(visit|viscode|visit (no|number|code)|wave|row|index|unnamed.*|x|)$"
 _SITE = r"\b(site|cent(er|re)|hospital)\b|병원"
 
@@ -44,20 +51,36 @@ class Guesses:
 
     @cached_property
     def age(self) -> Profile | None:
-        ages = [column for column in self.columns if column.kind == "number" and column.named(_AGE) and not column.named("stage|" + _OUTCOME)]
+        ages = [
+            column
+            for column in self.columns
+            if column.kind == "number" and column.named(_AGE) and not column.named("stage|" + _OUTCOME)
+        ]
         return next((column for column in ages if self.changes(column)), ages[0] if ages else None)
 
     @cached_property
     def time(self) -> tuple[Profile, str] | None:
         """The column and its unit."""
         found = [(column, "date") for column in self.columns if column.kind == "date"]
-        found += [(column, unit) for unit, name in _UNITS.items() for column in self.columns if column.kind == "number" and column.named(name)]
+        found += [
+            (column, unit)
+            for unit, name in _UNITS.items()
+            for column in self.columns
+            if column.kind == "number" and column.named(name)
+        ]
         found += [(self.age, "years")] if self.age else []
         return next((one for one in found if self.changes(one[0]) and self._tells_visits_apart(one[0])), None)
 
     @cached_property
     def status(self) -> Profile | None:
-        return _first([column for column in self.columns if 2 <= column.values.drop_nulls().n_unique() <= 8 and self.changes(column)], _STATUS)
+        return _first(
+            [
+                column
+                for column in self.columns
+                if 2 <= column.values.drop_nulls().n_unique() <= 8 and self.changes(column)
+            ],
+            _STATUS,
+        )
 
     @cached_property
     def site(self) -> Profile | None:
@@ -66,9 +89,13 @@ class Guesses:
     def _tracks_follow_up(self, column: Profile) -> bool:
         if not self.time or column.kind not in ("number", "date"):
             return False
-        table = pl.DataFrame({"person": self.person, "value": column.values.to_physical(), "time": self.time[0].values.to_physical()}).drop_nulls()
+        table = pl.DataFrame(
+            {"person": self.person, "value": column.values.to_physical(), "time": self.time[0].values.to_physical()}
+        ).drop_nulls()
         people = table.group_by("person").agg(pl.col("value").first(), span=pl.col("time").max() - pl.col("time").min())
-        return people.height >= 20 and bool(np.abs(people.select(pl.corr("value", "span", method="spearman")).item() or 0) > 0.5)
+        return people.height >= 20 and bool(
+            np.abs(people.select(pl.corr("value", "span", method="spearman")).item() or 0) > 0.5
+        )
 
     def doubt(self, column: Profile) -> tuple[bool, str] | None:
         """Whether a column looks as if it tells the future, and why it should stay out of the inputs until checked."""

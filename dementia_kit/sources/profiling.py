@@ -11,7 +11,33 @@ from dementia_kit.sources.cells import Cells
 from dementia_kit.sources.dates import parse_dates
 from dementia_kit.sources.spelling import NO_NUMBER, fold, tidy
 
-_USUAL_CODES = (-9999, -999, -99, -9, -8, -7, -4, -1, 9, 77, 88, 95, 96, 97, 98, 99, 777, 888, 995, 996, 997, 998, 999, 8888, 9999)
+_USUAL_CODES = (
+    -9999,
+    -999,
+    -99,
+    -9,
+    -8,
+    -7,
+    -4,
+    -1,
+    9,
+    77,
+    88,
+    95,
+    96,
+    97,
+    98,
+    99,
+    777,
+    888,
+    995,
+    996,
+    997,
+    998,
+    999,
+    8888,
+    9999,
+)
 _MOST_LEVELS = 20
 
 
@@ -41,7 +67,12 @@ def _likely_codes(values: pl.Series) -> tuple[float, ...]:
     if len(real) < 2:
         return ()
     low, high = min(real), max(real)
-    apart = [code for code in _USUAL_CODES if code in distinct and (code > high + max(high - low, 4) / 2 or code < low - (high - low) / 2 or code < 0 <= low)]
+    apart = [
+        code
+        for code in _USUAL_CODES
+        if code in distinct
+        and (code > high + max(high - low, 4) / 2 or code < low - (high - low) / 2 or code < 0 <= low)
+    ]
     return tuple(apart)
 
 
@@ -50,7 +81,11 @@ def profile(heading: str, cells: Cells, mark: numbers.Mark) -> Profile:
     if not texts.gather(cells.codes).count():
         return Profile(heading, "empty", texts.gather(cells.codes))
     if all(parse_dates(texts.drop_nulls()[:50].to_list(), None)[0]):
-        return Profile(heading, "date", pl.Series(parse_dates(texts.fill_null("").to_list(), None)[0], dtype=pl.Date).gather(cells.codes))
+        return Profile(
+            heading,
+            "date",
+            pl.Series(parse_dates(texts.fill_null("").to_list(), None)[0], dtype=pl.Date).gather(cells.codes),
+        )
     values = numbers.parse_numbers(cells.texts, "point" if cells.typed else mark)
     words = texts.filter(values.is_null()).drop_nulls()
     if not len(words) or (len(words) <= 3 and values.count() > 3 * len(words)):

@@ -114,7 +114,9 @@ def _typed(table: RawTable, plan: Plan, reading: Reading, findings: Findings) ->
     return pl.concat(visits, how="diagonal_relaxed")
 
 
-def _join_people(visits: pl.DataFrame, people: pl.DataFrame, tables: list[RawTable], findings: Findings) -> pl.DataFrame:
+def _join_people(
+    visits: pl.DataFrame, people: pl.DataFrame, tables: list[RawTable], findings: Findings
+) -> pl.DataFrame:
     """Add a table with one row a person. Where both tables hold a column, a visit's own value stands."""
     people = people.drop_nulls("person").unique(pl.exclude(PLACE), maintain_order=True)
     if len(again := (~people["person"].is_first_distinct()).arg_true()):
@@ -160,7 +162,9 @@ def read_rows(files: Sequence[Raw], plan: Plan, reading: Reading, findings: Find
     timed = [{key for key in plan.times if plan.needs(key) <= set(frame.columns)} for frame in frames]
     time = next((key for key in plan.times if any(timed) and all(key in keys for keys in timed if keys)), None)
     if time is None:
-        wanted = " or ".join(" + ".join(sorted(plan.read[leaf].column[0] for leaf in plan.needs(key))) for key in plan.times)
+        wanted = " or ".join(
+            " + ".join(sorted(plan.read[leaf].column[0] for leaf in plan.needs(key))) for key in plan.times
+        )
         raise InputError(
             f"{listed(table.name for table in tables)}: found no time column common to all visits, expected {wanted}.\n"
             + (tables[0].garbled or f"Name the column as `time` in {plan.source.name}.toml.")
@@ -173,5 +177,7 @@ def read_rows(files: Sequence[Raw], plan: Plan, reading: Reading, findings: Find
     _check_absent(absent, plan, tables, findings)
     empty = Caster(str, findings)
     nothing = Cells.of(pl.Series([""]).to_arrow())
-    visits = visits.with_columns(pl.lit(None, empty.cast(key, nothing, plan.read[key]).dtype).alias(key) for key in absent)
+    visits = visits.with_columns(
+        pl.lit(None, empty.cast(key, nothing, plan.read[key]).dtype).alias(key) for key in absent
+    )
     return Rows(visits, tables, time, absent)

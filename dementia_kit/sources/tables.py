@@ -23,7 +23,7 @@ from dementia_kit.sources.workbooks import open_workbook
 if TYPE_CHECKING:
     import pandas
 
-Raw = Union[Location, pl.DataFrame, "pandas.DataFrame"]  # noqa: UP007
+Raw = Union[Location, pl.DataFrame, "pandas.DataFrame"]
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
@@ -60,7 +60,9 @@ def _open_file(path: Path, reading: Reading, expected: Collection[str]) -> RawTa
 def open_table(raw: Raw, reading: Reading, expected: Collection[str] = ()) -> RawTable:
     """A file or frame as a raw table. The `expected` headings help to find its header, separator and sheet."""
     with _reading(raw if isinstance(raw, str | os.PathLike) else "The table"):
-        table = _open_file(Path(raw), reading, expected) if isinstance(raw, str | os.PathLike) else frames.open_frame(raw)
+        table = (
+            _open_file(Path(raw), reading, expected) if isinstance(raw, str | os.PathLike) else frames.open_frame(raw)
+        )
     limits.check(table.name, len(table.headings), limits.COLUMNS, "columns")
 
     def read(positions: Sequence[int]) -> dict[int, Cells]:

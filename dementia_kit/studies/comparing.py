@@ -23,12 +23,20 @@ def compare(runs: Sequence[Location | Run], output: Location | None = None) -> p
     first = loaded[0]
     for name, run in zip(names[1:], loaded[1:], strict=True):
         if run.facts.cohort != first.facts.cohort or run.facts.levels != first.facts.levels:
-            raise InputError(f"{names[0]} and {name} were run on different people or visits, so they cannot be paired.\nRun both on one cohort.")
+            raise InputError(
+                f"{names[0]} and {name} were run on different people or visits, so they cannot be paired.\nRun both on one cohort."
+            )
         if not run.own.select(_PAIR).equals(first.own.select(_PAIR)):
-            raise InputError(f"{names[0]} and {name} have different folds.\nRun both with the same --seed, --folds and --split.")
+            raise InputError(
+                f"{names[0]} and {name} have different folds.\nRun both with the same --seed, --folds and --split."
+            )
     targets = [name for name in first.facts.targets if all(name in run.facts.targets for run in loaded)]
     tables = [run.own.with_columns(model=pl.lit(name)) for name, run in zip(names, loaded, strict=True)]
-    scores = Scorer(pl.concat(tables, how="diagonal"), first.facts.levels, targets, names[0]).scores().filter(pl.col("metric") != "coverage")
+    scores = (
+        Scorer(pl.concat(tables, how="diagonal"), first.facts.levels, targets, names[0])
+        .scores()
+        .filter(pl.col("metric") != "coverage")
+    )
     if scores["gain"].count() == 0:
         raise InputError("These runs forecast nothing in common.")
     scores = scores.with_columns(data=pl.lit("simulated")) if first.facts.simulated else scores

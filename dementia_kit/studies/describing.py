@@ -8,7 +8,15 @@ from dementia_kit.cohorts.cohort import Cohort
 from dementia_kit.models.forecaster import Forecaster
 
 _MOST_LEVELS = 8
-_SUMMARY = {"variable": pl.String, "level": pl.String, "group": pl.String, "people": pl.Int64, "of": pl.Int64, "mean": pl.Float64, "sd": pl.Float64}
+_SUMMARY = {
+    "variable": pl.String,
+    "level": pl.String,
+    "group": pl.String,
+    "people": pl.Int64,
+    "of": pl.Int64,
+    "mean": pl.Float64,
+    "sd": pl.Float64,
+}
 
 
 def first_visits(cohort: Cohort) -> pl.DataFrame:
@@ -32,7 +40,9 @@ def subgroups(cohort: Cohort) -> pl.DataFrame:
     static = [name for name, own in source.variables.items() if own.static and first[name].n_unique() <= _MOST_LEVELS]
     columns |= {source.label(name): first[name] for name in source.subgroups or static[:4]}
     columns |= {"Site": cohort.people["site"]} if "site" in cohort.people else {}
-    classes = {f"subgroup: {name}": _classes(values) for name, values in columns.items() if values.drop_nulls().n_unique() > 1}
+    classes = {
+        f"subgroup: {name}": _classes(values) for name, values in columns.items() if values.drop_nulls().n_unique() > 1
+    }
     return first.select("person").with_columns(**classes)
 
 
@@ -40,10 +50,16 @@ def table_one(cohort: Cohort, names: Sequence[str], groups: pl.Series) -> pl.Dat
     """At the first visit, in each group: a number's mean and SD, or how many have each level."""
     follow_up = cohort.visits.group_by("person", maintain_order=True).agg(visits=pl.len(), years=pl.col("years").last())
     first, rows = first_visits(cohort), list[tuple[object, ...]]()
-    columns = {"Visits": follow_up["visits"], "Years followed": follow_up["years"]} | ({"Age": first["age"]} if "age" in first else {})
+    columns = {"Visits": follow_up["visits"], "Years followed": follow_up["years"]} | (
+        {"Age": first["age"]} if "age" in first else {}
+    )
     columns |= {cohort.source.label(name): first[name] for name in names}
     for label, values in columns.items():
-        binary = label in map(cohort.source.label, names) and values.dtype != pl.String and values.drop_nulls().is_in([0.0, 1.0]).all()
+        binary = (
+            label in map(cohort.source.label, names)
+            and values.dtype != pl.String
+            and values.drop_nulls().is_in([0.0, 1.0]).all()
+        )
         for group in groups.drop_nulls().unique(maintain_order=True):
             own = values.filter(groups == group).drop_nulls()
             if values.dtype == pl.String:
@@ -59,7 +75,11 @@ def table_one(cohort: Cohort, names: Sequence[str], groups: pl.Series) -> pl.Dat
 def describe(cohort: Cohort, model: Forecaster) -> dict[str, pl.DataFrame]:
     source, visits, first = cohort.source, cohort.visits, first_visits(cohort)
     inputs = [name for name in model.recipe.variables if name in visits]
-    shown = [name for name, own in source.variables.items() if (name in inputs and (own.static or own.forecast or len(inputs) <= 15)) or name in source.subgroups]
+    shown = [
+        name
+        for name, own in source.variables.items()
+        if (name in inputs and (own.static or own.forecast or len(inputs) <= 15)) or name in source.subgroups
+    ]
     groups = first["status"].fill_null("unknown") if cohort.levels else pl.repeat("everyone", first.height, eager=True)
     seen = [visits.select("person", known=pl.col(name).is_not_null()) for name in inputs]
     last = visits.group_by("person").agg(pl.col("years").max())["years"]

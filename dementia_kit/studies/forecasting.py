@@ -14,7 +14,14 @@ from dementia_kit.models.forecaster import BASELINES, Forecaster
 from dementia_kit.models.pool import Job, Pool
 
 _RISK_HORIZONS = (1.0, 3.0, 5.0, 10.0)
-_RISKS = {"person": pl.String, "target": pl.String, "years_ahead": pl.Float64, "risk": pl.Float64, "time": pl.Float64, "event": pl.Int64}
+_RISKS = {
+    "person": pl.String,
+    "target": pl.String,
+    "years_ahead": pl.Float64,
+    "risk": pl.Float64,
+    "time": pl.Float64,
+    "event": pl.Int64,
+}
 _PEOPLE_EXPLAINED = 1200
 _CELLS_EXPLAINED = 90_000  # people times sets of variables times targets
 
@@ -44,13 +51,29 @@ def predictions_of(model: Forecaster, cohort: Cohort, fold: int, device: str) ->
         }
     )
     names = [model.recipe.label, *(name for name in BASELINES if name != model.recipe.label)]
-    forecasts = [model.forecast(cohort, pairs, device), *(model.forecast(cohort, pairs, baseline=name) for name in names[1:])]
+    forecasts = [
+        model.forecast(cohort, pairs, device),
+        *(model.forecast(cohort, pairs, baseline=name) for name in names[1:]),
+    ]
     carried = forecasts[names.index("carry-forward")]
-    for name in (target.name for target in model.coding.targets if target.name in forecasts[0] and target.name in visits):
-        facts = facts.with_columns(visits[name].gather(pairs.target).alias(f"{name}_observed"), carried[name].alias(f"{name}_last"))
-    kept = [name for name in forecasts[0].columns if name.startswith(("p_", "risk_")) or {f"{name}_observed", f"{name[:-3]}_observed"} & set(facts.columns)]
-    tables = {name: own.select(column for column in kept if column in own) for name, own in zip(names, forecasts, strict=True)}
-    return pl.concat([facts.select(pl.lit(name).alias("model"), pl.all()).hstack(own) for name, own in tables.items() if own.width], how="diagonal")
+    for name in (
+        target.name for target in model.coding.targets if target.name in forecasts[0] and target.name in visits
+    ):
+        facts = facts.with_columns(
+            visits[name].gather(pairs.target).alias(f"{name}_observed"), carried[name].alias(f"{name}_last")
+        )
+    kept = [
+        name
+        for name in forecasts[0].columns
+        if name.startswith(("p_", "risk_")) or {f"{name}_observed", f"{name[:-3]}_observed"} & set(facts.columns)
+    ]
+    tables = {
+        name: own.select(column for column in kept if column in own) for name, own in zip(names, forecasts, strict=True)
+    }
+    return pl.concat(
+        [facts.select(pl.lit(name).alias("model"), pl.all()).hstack(own) for name, own in tables.items() if own.width],
+        how="diagonal",
+    )
 
 
 def _risks(model: Forecaster, cohort: Cohort, device: str) -> pl.DataFrame:
@@ -64,11 +87,22 @@ def _risks(model: Forecaster, cohort: Cohort, device: str) -> pl.DataFrame:
     last = panel.years[panel.starts + panel.counts - 1]
     outcomes = {
         "risk_onset": (*first_events(panel), ~panel.reached[panel.starts]),
-        "risk_death": (np.where(np.isnan(panel.followed), last, panel.followed), panel.died * 1, np.full(panel.people, "died" in cohort.people)),
+        "risk_death": (
+            np.where(np.isnan(panel.followed), last, panel.followed),
+            panel.died * 1,
+            np.full(panel.people, "died" in cohort.people),
+        ),
     }
     for target, (time, event, at_risk) in outcomes.items():
         if target in forecast:
-            columns = [cohort.people["person"].gather(person), [target] * len(person), queries.horizon, forecast[target], time[person], event[person]]
+            columns = [
+                cohort.people["person"].gather(person),
+                [target] * len(person),
+                queries.horizon,
+                forecast[target],
+                time[person],
+                event[person],
+            ]
             tables.append(pl.DataFrame(dict(zip(_RISKS, columns, strict=True)), _RISKS).filter(at_risk[person]))
     return pl.concat(tables)
 
@@ -80,13 +114,17 @@ def _variable_sets(model: Forecaster) -> dict[str, Sequence[str]]:
     for name in names:
         groups.setdefault(model.source.variables[name].group or "", []).append(name)
     names += ["age"] * bool(model.coding.age) + ["status"] * bool(model.coding.levels)
-    return {name: [name] for name in names} | {f"@{group}": own for group, own in groups.items() if group and len(own) > 1}
+    return {name: [name] for name in names} | {
+        f"@{group}": own for group, own in groups.items() if group and len(own) > 1
+    }
 
 
 def _held_out(model: Forecaster, cohort: Cohort, fold: int, folds: int, device: str) -> HeldOut:
     device, sets = devices.resolve(device), _variable_sets(model)
     predictions = predictions_of(model, cohort, fold, device)
-    budget = _CELLS_EXPLAINED * (1 + 4 * (model.training.people > 4000)) / (len(sets) + 1) / (len(model.coding.targets) + 1)
+    budget = (
+        _CELLS_EXPLAINED * (1 + 4 * (model.training.people > 4000)) / (len(sets) + 1) / (len(model.coding.targets) + 1)
+    )
     people = int(np.clip(budget, 100, _PEOPLE_EXPLAINED)) // folds + 1
     drivers = importance(model, cohort, sets, people, device) if predictions.height else pl.DataFrame()
     return HeldOut(predictions, _risks(model, cohort, device), drivers)
@@ -94,7 +132,9 @@ def _held_out(model: Forecaster, cohort: Cohort, fold: int, folds: int, device: 
 
 def by_model(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """Tables of predictions as one, with each model's rows together."""
-    parts: Mapping[str, list[pl.DataFrame]] = {name: [] for table in tables if table.height for name in table["model"].unique(maintain_order=True)}
+    parts: Mapping[str, list[pl.DataFrame]] = {
+        name: [] for table in tables if table.height for name in table["model"].unique(maintain_order=True)
+    }
     for table in (table for table in tables if table.height):
         size = table.height // table["model"].n_unique()
         for own in table.iter_slices(size):
@@ -110,7 +150,11 @@ def forecast_held_out(folds: Sequence[tuple[Forecaster, Cohort]], pool: Pool) ->
     )
     results: list[HeldOut] = pool.run("Forecasting", jobs, len(folds))
     errors = pl.col("status", "values")
-    rises = [one.importance.with_columns(errors - errors.first(), errors.first().name.suffix("_base")) for one in results if one.importance.height]
+    rises = [
+        one.importance.with_columns(errors - errors.first(), errors.first().name.suffix("_base"))
+        for one in results
+        if one.importance.height
+    ]
     shares = (pl.col(kind).mean() / pl.col(f"{kind}_base").mean() for kind in ("status", "values"))
     drivers = pl.concat(rises).drop_nulls("name").group_by("name", maintain_order=True).agg(shares)
     risks = pl.concat([one.risks for one in results])

@@ -53,10 +53,23 @@ def inspect(table: Raw, output: Location | None = None, **options: Unpack[FileOp
         text = f"# The source {known.name} already describes this table. Add only what differs.\n{assignment('extends', known.name)}\n"
         text += f"{assignment('reading', given)}\n" * bool(given)
     rows = [
-        (one.heading, one.kind, one.values.count(), one.values.drop_nulls().n_unique(), one.summary(), ", ".join(map(str, one.codes)), notes.get(one.heading))
+        (
+            one.heading,
+            one.kind,
+            one.values.count(),
+            one.values.drop_nulls().n_unique(),
+            one.summary(),
+            ", ".join(map(str, one.codes)),
+            notes.get(one.heading),
+        )
         for one in (replace(person, kind="text", values=guesses.person, codes=()), *guesses.columns)
     ]
     if output is not None:
         with outputs.new_file(output) as path:
             path.write_text(text, encoding="utf-8")
-    return Inspection(pl.DataFrame(rows, ["column", "kind", "filled", "distinct", "values", "likely missing codes", "looks like"], orient="row"), text)
+    return Inspection(
+        pl.DataFrame(
+            rows, ["column", "kind", "filled", "distinct", "values", "likely missing codes", "looks like"], orient="row"
+        ),
+        text,
+    )

@@ -31,7 +31,9 @@ def check_part(kind: Kind, name: str) -> None:
     contract.check(recipe, f"The {kind} {name}")
     if kind == "encoder":
         for imputer in ("decay", "linear"):
-            contract.check(recipe.model_copy(update={"imputer": imputer}), f"With the imputer {imputer}, the encoder {name}")
+            contract.check(
+                recipe.model_copy(update={"imputer": imputer}), f"With the imputer {imputer}, the encoder {name}"
+            )
 
 
 def plugins(check: str | None = None) -> pl.DataFrame:
@@ -40,7 +42,9 @@ def plugins(check: str | None = None) -> pl.DataFrame:
     With `check`, only the parts of that name or package, once each has kept its contract.
     """
     entries = sorted(registry().entries, key=lambda entry: KINDS.index(entry.kind))
-    failures = [("plugin", "", package, f"FAILED TO LOAD: {error}", "") for package, error in registry().failures.items()]
+    failures = [
+        ("plugin", "", package, f"FAILED TO LOAD: {error}", "") for package, error in registry().failures.items()
+    ]
     if check is not None:
         entries, failures = [entry for entry in entries if check in (entry.name, entry.package)], []
         if not entries:

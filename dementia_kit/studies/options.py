@@ -52,14 +52,18 @@ class Study:
 
 
 def compute_of(options: Mapping[str, Any]) -> Compute:
-    return checked(Compute, {key: options[key] for key in Compute.model_fields if options.get(key) is not None}, "options")
+    return checked(
+        Compute, {key: options[key] for key in Compute.model_fields if options.get(key) is not None}, "options"
+    )
 
 
 def _dotted(tables: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
     return {f"{part}.{setting}": value for part, table in tables.items() for setting, value in table.items()}
 
 
-def choose_variables(cohort: Cohort, features: str | Sequence[str] | None, preset: str | None) -> tuple[list[str], list[str]]:
+def choose_variables(
+    cohort: Cohort, features: str | Sequence[str] | None, preset: str | None
+) -> tuple[list[str], list[str]]:
     """The inputs, and those of the features that tell the future. Only a preset has those among its inputs."""
     source = cohort.source
     if isinstance(features, str) and features not in source.features:
@@ -96,7 +100,9 @@ def plan_study(cohort: Location | Cohort, options: ModelOptions) -> Study:
         own = layer.model_dump(exclude={"settings", "search"}, exclude_defaults=True)
         if own.get("model", "network") != "network":
             if own.keys() & {"imputer", "encoder", "heads"}:
-                raise InputError(f"--imputer, --encoder and --head build a network. Leave them out, or --model {own['model']}.")
+                raise InputError(
+                    f"--imputer, --encoder and --head build a network. Leave them out, or --model {own['model']}."
+                )
             chosen = {key: value for key, value in chosen.items() if key not in ("imputer", "encoder", "heads")}
         chosen |= own | ({"model": "network"} if own.keys() & {"imputer", "encoder", "heads"} else {})
     if chosen.get("model") == "network":
@@ -109,11 +115,17 @@ def plan_study(cohort: Location | Cohort, options: ModelOptions) -> Study:
     elif leaks:
         log.warning("Left out of the inputs, because they tell the future: %s.", listed(leaks))
     recipe = checked(Recipe, chosen | {"variables": variables}, "options")
-    in_use, search = {*recipe.build().parts(), "fitting", "model", *["imputer", "encoder"] * bool(recipe.imputer)}, dict[str, Any]()
+    in_use, search = (
+        {*recipe.build().parts(), "fitting", "model", *["imputer", "encoder"] * bool(recipe.imputer)},
+        dict[str, Any](),
+    )
     for layer in layers:
         # A preset's settings for parts that the user has swapped out do not apply. Anyone else's are a mistake.
         lenient = recipe.preset and layer is layers[0]
-        settings, space = ({part: table for part, table in tables.items() if part in in_use or not lenient} for tables in (layer.settings, layer.search))
+        settings, space = (
+            {part: table for part, table in tables.items() if part in in_use or not lenient}
+            for tables in (layer.settings, layer.search)
+        )
         recipe, search = recipe.changed(_dotted(settings)), _dotted(space) or search
     recipe = recipe.changed(dict(options.get("settings", {}))).completed()
     strangers = [f"the {entry.kind} {entry.name}" for entry in recipe.entries() if entry.package != _OUR_PACKAGE]

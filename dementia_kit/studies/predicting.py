@@ -27,18 +27,30 @@ Table = Raw | Sequence[Raw] | Cohort
 def _for_new_people(model: Forecaster) -> Source:
     """The model's source, less the outcomes and the columns that the model does not read."""
     source, plan = model.source, Plan(model.source)
-    wanted = {*model.coding.layout.variables, "age", "status", *plan.times, *(key for rule in plan.rules for key in rule.values())}
+    wanted = {
+        *model.coding.layout.variables,
+        "age",
+        "status",
+        *plan.times,
+        *(key for rule in plan.rules for key in rule.values()),
+    }
     for key in reversed(plan.derived):
         wanted |= set(plan.derived[key].inputs.values()) if key in wanted else set()
     variables = {name: variable for name, variable in source.variables.items() if name in wanted}
-    return source.model_copy(update={"variables": variables, "follow_up": None, "site": (), "features": {}, "subgroups": ()})
+    return source.model_copy(
+        update={"variables": variables, "follow_up": None, "site": (), "features": {}, "subgroups": ()}
+    )
 
 
 def _read(model: Forecaster, table: Table, source: Source, options: Mapping[str, Any]) -> Cohort:
     cohort = table if isinstance(table, Cohort) else read_cohort(table, source, options)
     for note in cohort.provenance.notes:
         log.info(note)
-    inputs = [*dict.fromkeys(model.coding.layout.variables), *["age"] * bool(model.coding.age), *["status"] * bool(model.coding.levels)]
+    inputs = [
+        *dict.fromkeys(model.coding.layout.variables),
+        *["age"] * bool(model.coding.age),
+        *["status"] * bool(model.coding.levels),
+    ]
     if blank := [name for name in inputs if name not in cohort.visits or not cohort.visits[name].count()]:
         log.warning("The table has no value of %s, so forecasts do without.", listed(blank))
     return cohort
@@ -65,7 +77,14 @@ def _write_page(model: Forecaster, person: Cohort, horizon: float, device: str, 
     from dementia_kit.reports.person_page import person_page
 
     fan = _forecasts(model, person, _at_horizons(person, np.linspace(horizon / 20, horizon, 20).tolist()), device)
-    page = person_page(person, fan, model.coding.levels, *movers(model, person, horizon, device), model.training.simulated, model.training.cautions)
+    page = person_page(
+        person,
+        fan,
+        model.coding.levels,
+        *movers(model, person, horizon, device),
+        model.training.simulated,
+        model.training.cautions,
+    )
     with outputs.new_file(output) as draft:
         draft.write_text(page.html(), encoding="utf-8")
 
@@ -99,12 +118,18 @@ def predict(
             raise InputError(f"The table has no person {person}. Spell the id as it is there.")
         cohort = cohort.of_people((cohort.people["person"] == person).to_numpy())
     if at is None:
-        queries = _at_horizons(cohort, np.atleast_1d(min(5, model.training.horizon) if horizon is None else horizon).tolist())
+        queries = _at_horizons(
+            cohort, np.atleast_1d(min(5, model.training.horizon) if horizon is None else horizon).tolist()
+        )
     else:
         queries = read_queries(at, reading_of({**options, "sheet": None}), cohort.people["person"])
     forecasts = _forecasts(model, cohort, queries, device)
     if beyond := forecasts["extrapolated"].sum():
-        log.warning("%s forecasts reach past the %g years that training covered, and are marked `extrapolated`.", f"{beyond:,}", model.training.horizon)
+        log.warning(
+            "%s forecasts reach past the %g years that training covered, and are marked `extrapolated`.",
+            f"{beyond:,}",
+            model.training.horizon,
+        )
     if output is not None and paged:
         _write_page(model, cohort, float(queries["years_ahead"].to_numpy().max()), device, output)
     elif output is not None:
@@ -113,16 +138,26 @@ def predict(
 
 
 def impute(
-    model: Location | Forecaster, table: Table, output: Location | None = None, *, device: str = "cpu", **options: Unpack[FileOptions]
+    model: Location | Forecaster,
+    table: Table,
+    output: Location | None = None,
+    *,
+    device: str = "cpu",
+    **options: Unpack[FileOptions],
 ) -> pl.DataFrame:
     """The table's visits with the gaps in the model's numeric inputs filled. `NAME_imputed` says which cells were."""
     if output is not None:
         outputs.check_table_path(output)
     model = Forecaster.load(model)
     cohort = _read(model, table, model.source.model_copy(update={"follow_up": None, "site": ()}), options)
-    fills = {name: pl.Series(fill).round_sig_figs(6) for name, fill in model.impute(cohort, resolve(device)).items() if name in cohort.visits}
+    fills = {
+        name: pl.Series(fill).round_sig_figs(6)
+        for name, fill in model.impute(cohort, resolve(device)).items()
+        if name in cohort.visits
+    }
     filled = cohort.visits.with_columns(
-        *(pl.col(name).fill_null(fill) for name, fill in fills.items()), *(pl.col(name).is_null().alias(f"{name}_imputed") for name in fills)
+        *(pl.col(name).fill_null(fill) for name, fill in fills.items()),
+        *(pl.col(name).is_null().alias(f"{name}_imputed") for name in fills),
     )
     if output is not None:
         outputs.write_table(filled, output)

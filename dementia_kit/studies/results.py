@@ -53,7 +53,9 @@ class Run(Evidence):
                 self.model.write(draft / "model")
             run_page(self).write(draft)
             advance(1)
-        return replace(self, folder=Path(folder), model=Path(folder, "model") if isinstance(self.model, Path) else self.model)
+        return replace(
+            self, folder=Path(folder), model=Path(folder, "model") if isinstance(self.model, Path) else self.model
+        )
 
     @classmethod
     def load(cls, folder: "Location | Run") -> "Run":
@@ -65,7 +67,11 @@ class Run(Evidence):
                 Facts.model_validate({key: manifest[key] for key in Facts.model_fields}),
                 pl.DataFrame(json.loads((path / "metrics.json").read_text(encoding="utf-8")), SCHEMA),
                 pl.read_parquet(path / "predictions.parquet", glob=False),
-                {Path(name).stem: pl.read_parquet(path / name, glob=False) for name in manifest["files"] if name.startswith("results/")},
+                {
+                    Path(name).stem: pl.read_parquet(path / name, glob=False)
+                    for name in manifest["files"]
+                    if name.startswith("results/")
+                },
                 path / "model" if (path / "model").is_dir() else None,
                 path,
             )
@@ -89,7 +95,9 @@ def _subgroups(scorer: Scorer, people: pl.DataFrame) -> list[Group]:
     return groups
 
 
-def gather(cohort: Cohort, model: Forecaster, held_out: HeldOut, design: Mapping[str, Any], **tables: pl.DataFrame) -> Run:
+def gather(
+    cohort: Cohort, model: Forecaster, held_out: HeldOut, design: Mapping[str, Any], **tables: pl.DataFrame
+) -> Run:
     """Score held-out forecasts, and gather all that the report is drawn from."""
     coding, source, provenance = model.coding, cohort.source, cohort.provenance
     targets = [name for name in source.variables if f"{name}_observed" in held_out.predictions]
@@ -120,7 +128,8 @@ def gather(cohort: Cohort, model: Forecaster, held_out: HeldOut, design: Mapping
         targets=tuple(targets),
         labels={name: source.label(name) for name in model.recipe.variables if name in source.variables},
         units={name: source.variables[name].unit or "" for name in targets},
-        versions={"python": platform.python_version()} | {name: version(name) for name in ("dementia-kit", "torch", "lightgbm", "polars", "numpy")},
+        versions={"python": platform.python_version()}
+        | {name: version(name) for name in ("dementia-kit", "torch", "lightgbm", "polars", "numpy")},
         **{key: value for key, value in design.items() if key != "cautions"},
     )
     return Run(facts, pl.concat(scores), held_out.predictions, tables, model)

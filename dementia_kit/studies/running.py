@@ -23,7 +23,9 @@ from dementia_kit.studies.splitting import By, Split, split_people
 from dementia_kit.studies.tuning import search
 
 
-def fit(cohort: Location | Cohort = "cohort", output: Location | None = None, **options: Unpack[ModelOptions]) -> Forecaster:
+def fit(
+    cohort: Location | Cohort = "cohort", output: Location | None = None, **options: Unpack[ModelOptions]
+) -> Forecaster:
     """Fit a model on everyone in a cohort, and save it to any `output`."""
     if output is not None:
         outputs.check_folder(output, forecaster.MANIFEST)
@@ -69,6 +71,12 @@ def run(
         models = fit_many(cohort, list(zip(recipes, picks, strict=True)), pool)
         inputs = cohort.of_variables(recipe.variables)
         held_out = forecast_held_out([(models[fold], parts.scored(fold, inputs)) for fold in range(parts.count)], pool)
-        design = {"split": split, "folds": parts.count, "fold_digest": _fold_digest(parts), "trials": tune, "cut": parts.cut}
+        design = {
+            "split": split,
+            "folds": parts.count,
+            "fold_digest": _fold_digest(parts),
+            "trials": tune,
+            "cut": parts.cut,
+        }
         done = results.gather(cohort, models[-1], held_out, design)
         return done if output is None else done.save(output)

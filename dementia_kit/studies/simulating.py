@@ -38,7 +38,9 @@ def simulate(
         raise InputError("--wide, --no-diagnosis and --amyloid-effect apply to smc only. Leave them out.")
     for path in filter(None, (output, truth)):
         outputs.check_table_path(path)
-    pieces = simulate_uds(people, seed) if source == "uds" else [simulate_smc(people, seed, amyloid_effect, diagnosis, wide)]
+    pieces = (
+        simulate_uds(people, seed) if source == "uds" else [simulate_smc(people, seed, amyloid_effect, diagnosis, wide)]
+    )
     truths = []
 
     def raw_pieces() -> Iterator[pl.DataFrame]:

@@ -36,9 +36,13 @@ class Tuning:
 
     def toml(self) -> str:
         """The best recipe as a file for `--config`."""
-        top = self.recipe.model_dump(exclude={"settings", "variables"}, exclude_none=True) | {"features": self.recipe.variables}
+        top = self.recipe.model_dump(exclude={"settings", "variables"}, exclude_none=True) | {
+            "features": self.recipe.variables
+        }
         lines = [assignment(key, value) for key, value in top.items()]
-        return "\n".join([*lines, "", "[settings]", *(assignment(part, own) for part, own in self.recipe.settings.items()), ""])
+        return "\n".join(
+            [*lines, "", "[settings]", *(assignment(part, own) for part, own in self.recipe.settings.items()), ""]
+        )
 
     def _repr_html_(self) -> str:
         return self.trials._repr_html_()
@@ -59,26 +63,45 @@ def search(study: Study, pick: Callable[[Cohort], Cohort], trials: int, pool: Po
     import optuna
 
     recipe = study.recipe
-    space: Mapping[str, Any] = study.search or {key if "." in key else f"model.{key}": values for key, values in recipe.build().search.items()}
+    space: Mapping[str, Any] = study.search or {
+        key if "." in key else f"model.{key}": values for key, values in recipe.build().search.items()
+    }
     if not space or trials < 1:
-        raise InputError(f"Expected 1 trial or more, and settings of {recipe.label} to try. Give them as [search.PART] in --config.")
+        raise InputError(
+            f"Expected 1 trial or more, and settings of {recipe.label} to try. Give them as [search.PART] in --config."
+        )
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    sampler = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=recipe.seed, n_startup_trials=2 * _TRIALS_AT_ONCE - 1))
+    sampler = optuna.create_study(
+        sampler=optuna.samplers.TPESampler(seed=recipe.seed, n_startup_trials=2 * _TRIALS_AT_ONCE - 1)
+    )
     tried: list[tuple[float, dict[str, Any], Recipe]] = []
     while len(tried) < trials:
-        asked = [sampler.ask() if number else None for number in range(len(tried), min(len(tried) + _TRIALS_AT_ONCE, trials))]
-        changes = [{key: _suggest(trial, key, values) for key, values in space.items()} if trial else {} for trial in asked]
+        asked = [
+            sampler.ask() if number else None for number in range(len(tried), min(len(tried) + _TRIALS_AT_ONCE, trials))
+        ]
+        changes = [
+            {key: _suggest(trial, key, values) for key, values in space.items()} if trial else {} for trial in asked
+        ]
         models = fit_many(study.cohort, [(recipe.changed(own).completed(), pick) for own in changes], pool)
         for trial, own, model in zip(asked, changes, models, strict=True):
             tried.append((model.finish["loss"], own, model.recipe))
             if trial:
                 sampler.tell(trial, model.finish["loss"])
-    rows = [{"trial": number, "loss": loss, **{key: str(own.get(key, "as set")) for key in space}} for number, (loss, own, _) in enumerate(tried)]
+    rows = [
+        {"trial": number, "loss": loss, **{key: str(own.get(key, "as set")) for key in space}}
+        for number, (loss, own, _) in enumerate(tried)
+    ]
     _, best, winner = min(tried, key=lambda one: one[0])
     return Tuning(winner, best, pl.DataFrame(rows).sort("loss", "trial"))
 
 
-def tune(cohort: Location | Cohort = "cohort", output: Location | None = None, *, trials: int = 20, **options: Unpack[ModelOptions]) -> Tuning:
+def tune(
+    cohort: Location | Cohort = "cohort",
+    output: Location | None = None,
+    *,
+    trials: int = 20,
+    **options: Unpack[ModelOptions],
+) -> Tuning:
     """Search a model's settings, and write the best to any `output`, a TOML file for `config`.
 
     Scoring those settings on the same cohort flatters them. For an honest score, use `run(tune=...)`.

@@ -9,10 +9,10 @@ import polars as pl
 from dementia_kit import outputs
 from dementia_kit.cohorts.cohort import Cohort
 from dementia_kit.errors import InputError, listed, unknown
+from dementia_kit.models.compute import Compute
 from dementia_kit.models.devices import resolve
 from dementia_kit.models.finishing import Finisher
 from dementia_kit.models.forecaster import Forecaster
-from dementia_kit.models.compute import Compute
 from dementia_kit.models.pool import Pool
 from dementia_kit.outputs import Location
 from dementia_kit.progress import log
@@ -22,7 +22,14 @@ from dementia_kit.studies.forecasting import forecast_held_out
 from dementia_kit.studies.results import Run
 from dementia_kit.studies.splitting import split_people
 
-_SHIFT = {"variable": pl.String, "people": pl.Int64, "training_mean": pl.Float64, "mean": pl.Float64, "shift": pl.Float64, "sd_ratio": pl.Float64}
+_SHIFT = {
+    "variable": pl.String,
+    "people": pl.Int64,
+    "training_mean": pl.Float64,
+    "mean": pl.Float64,
+    "shift": pl.Float64,
+    "sd_ratio": pl.Float64,
+}
 
 
 def _with_names(cohort: Cohort, model: Forecaster, mapping: Mapping[str, str]) -> Cohort:
@@ -40,7 +47,9 @@ def _with_names(cohort: Cohort, model: Forecaster, mapping: Mapping[str, str]) -
         limits, values = wanted[ours].range, cohort.visits[theirs]
         if known[theirs].kind != wanted[ours].kind or (limits and not values.drop_nulls().is_between(*limits).all()):
             expected = "numbers from {:g} to {:g}".format(*limits) if limits else f"a {wanted[ours].kind}"
-            raise InputError(f"The model expects {expected} as {ours}, and the cohort's {theirs} holds others.\nConvert it with `sql` in the cohort's source.")
+            raise InputError(
+                f"The model expects {expected} as {ours}, and the cohort's {theirs} holds others.\nConvert it with `sql` in the cohort's source."
+            )
     source = cohort.source.model_copy(
         update={
             "variables": {ours: known[theirs] for theirs, ours in names.items()},
@@ -79,7 +88,16 @@ def _shift(cohort: Cohort, model: Forecaster) -> pl.DataFrame:
             rows.append([number.name, 0, number.mean, None, None, None])
         else:
             values = seen[number.name].to_numpy()
-            rows.append([number.name, seen["person"].n_unique(), number.mean, values.mean(), number.encode(values).mean(), values.std() / number.sd])
+            rows.append(
+                [
+                    number.name,
+                    seen["person"].n_unique(),
+                    number.mean,
+                    values.mean(),
+                    number.encode(values).mean(),
+                    values.std() / number.sd,
+                ]
+            )
     for category in model.coding.categories:
         held = cohort.visits.drop_nulls(category.name)["person"].n_unique() if category.name in cohort.visits else 0
         rows.append([category.name, held, None, None, None, None])
@@ -91,7 +109,9 @@ def _recalibrated(model: Forecaster, cohort: Cohort, device: str) -> Forecaster:
     panel = model.coding.encode(cohort)
     pairs = panel.pairs(40_000)
     finisher = Finisher(model.coding, panel, pairs, model.coding.novel(cohort))
-    finish = finisher.fit(model.members(panel, pairs, device), calibrate=True, whole_steps=model.recipe.build().whole_steps)
+    finish = finisher.fit(
+        model.members(panel, pairs, device), calibrate=True, whole_steps=model.recipe.build().whole_steps
+    )
     if "widths" in finish:  # a variable that these people lack keeps its intervals
         lacking = np.isnan(panel.scores[pairs.target]).all(axis=0)
         finish["widths"][lacking] = model.finish["widths"][lacking]
@@ -118,7 +138,9 @@ def validate(
     model, cohort, device = Forecaster.load(model), Cohort.load(cohort), resolve(device)
     cautions = []
     if model.training.digest == cohort.of_variables(model.recipe.variables).digest:
-        cautions.append("This is the cohort that the model was trained on, so these scores flatter it and validate nothing.")
+        cautions.append(
+            "This is the cohort that the model was trained on, so these scores flatter it and validate nothing."
+        )
     elif model.training.simulated:
         cautions.append("The model was trained on simulated people.")
     cohort = _with_statuses(_with_names(cohort, model, mapping or {}), model, statuses or {})
@@ -127,13 +149,18 @@ def validate(
         cautions.append(f"This cohort lacks the model's inputs {listed(absent)}, so the forecasts do without them.")
     panel = model.coding.encode(cohort)
     if not ((panel.number > 0) & ((panel.status >= 0) | np.isfinite(panel.scores).any(axis=1))).any():
-        raise InputError("No later visit in this cohort holds anything that the model forecasts.\nMatch their names with --map COHORT=MODEL.")
+        raise InputError(
+            "No later visit in this cohort holds anything that the model forecasts.\nMatch their names with --map COHORT=MODEL."
+        )
     for caution in cautions:
         log.warning(caution)
     folds = [(model, cohort)]
     if recalibrate:
         split = split_people(cohort)
-        folds = [(_recalibrated(model, split.training(fold, cohort), device), split.scored(fold, cohort)) for fold in range(split.count)]
+        folds = [
+            (_recalibrated(model, split.training(fold, cohort), device), split.scored(fold, cohort))
+            for fold in range(split.count)
+        ]
         model = _recalibrated(model, cohort, device)
     held_out = forecast_held_out(folds, Pool(Compute.model_validate({"workers": 1, "device": device})))
     design = {"split": "external", "folds": len(folds), "cautions": cautions}

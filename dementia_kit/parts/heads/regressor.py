@@ -35,7 +35,9 @@ class Regressor(Head):
         # How far each variable falls back from its last value toward the mean.
         self.reversion = nn.Parameter(torch.zeros(len(groups)))
         by_group = [settings.weights.get(group, 1) / groups.count(group) for group in groups]
-        self.weights = nn.Buffer(torch.tensor(by_group if settings.weights else [2 / len(groups)] * len(groups)), persistent=False)
+        self.weights = nn.Buffer(
+            torch.tensor(by_group if settings.weights else [2 / len(groups)] * len(groups)), persistent=False
+        )
 
     def forward(self, asked: Asked) -> Float[Tensor, "query target"]:
         values: Tensor = self.layers(asked.features).float()

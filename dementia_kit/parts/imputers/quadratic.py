@@ -50,7 +50,9 @@ class QuadraticAttention(Imputer):
         self.value = nn.Linear(1, width)
         self.identity = nn.Embedding(setup.variables, width)
         self.layers = nn.ModuleList(
-            nn.TransformerEncoderLayer(width, heads, settings.feed_forward or 2 * width, settings.dropout, batch_first=True)
+            nn.TransformerEncoderLayer(
+                width, heads, settings.feed_forward or 2 * width, settings.dropout, batch_first=True
+            )
             for _ in range(settings.layers)
         )
 

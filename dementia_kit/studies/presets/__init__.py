@@ -37,6 +37,12 @@ class Config(Settings):
 class Preset(Settings):
     cautions: tuple[str, ...]
     """How the protocol flatters results. Every report of it says so."""
+    simulator: str
+    people: int
+    """How many people a replication simulates."""
+    full_people: int
+    folds: int
+    repeats: int
     selection: tuple[Selection, ...] = ()
     levels: tuple[str, ...] = ()
     """The statuses that it keeps."""
@@ -64,9 +70,13 @@ def under_preset(cohort: Cohort, name: str | None) -> Cohort:
         return cohort
     preset = load_preset(name)
     if cohort.provenance.preset:
-        raise InputError(f"This cohort was built with the preset {cohort.provenance.preset}. Build it again without one.")
+        raise InputError(
+            f"This cohort was built with the preset {cohort.provenance.preset}. Build it again without one."
+        )
     if lacking := [level for level in preset.levels if level not in cohort.levels]:
-        raise InputError(f"The preset {name} needs the statuses {listed(lacking)}, which this cohort lacks. It suits `uds`.")
+        raise InputError(
+            f"The preset {name} needs the statuses {listed(lacking)}, which this cohort lacks. It suits `uds`."
+        )
     cohort = select(cohort, preset.selection)
     cohort = on_grid(cohort, preset.grid) if preset.grid else cohort
     return noted(cohort, preset=name, cautions=preset.cautions, levels=preset.levels)

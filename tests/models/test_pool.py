@@ -1,0 +1,86 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import psutil
+import pytest
+import torch
+from distributed import LocalCluster
+
+import dementia_kit
+from dementia_kit import InputError, Run
+from dementia_kit.models import fitting
+from dementia_kit.models.compute import Compute
+from dementia_kit.models.pool import Job, Pool
+from tests.making import QUICK, clinic, cohort_of
+
+
+def test_one_worker_two_workers_and_a_cluster_give_the_same_forecasts():
+    table = clinic(50)
+
+    def forecasts(rows, **compute):
+        model = dementia_kit.fit(cohort_of(rows), settings={"fitting.splits": 2}, **compute)
+        return dementia_kit.predict(model, table, horizon=2)
+
+    alone = forecasts(table, workers=1)
+    assert alone.equals(forecasts(table.reverse(), workers=2))
+    with LocalCluster(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None) as cluster:
+        assert alone.equals(forecasts(table, cluster=cluster.scheduler_address))
+        assert cluster.scheduler.n_tasks >= 2
+
+
+def test_a_killed_run_goes_on_from_its_finished_fits_to_the_same_result(dkit, files):
+    command = "run --encoder gru --folds 2 --workers 1 --set network.patience=30 -o"
+    dkit("build-cohort visits.csv --source source.toml")
+    with subprocess.Popen([Path(sys.executable).with_name("dkit"), *command.split(), "resumed"]) as process:
+        while process.poll() is None and len(list(Path().glob(".dkit-resume-*/[0-9a-f]*/checkpoint.json"))) < 2:
+            time.sleep(0.01)
+        process.kill()
+    assert process.returncode == -signal.SIGKILL and not Path("resumed").exists()
+    assert "Resumed" in dkit(f"{command} resumed") and "Resumed" not in dkit(f"{command} whole")
+    assert Run.load("resumed").predictions.equals(Run.load("whole").predictions)
+    assert not list(Path().glob(".dkit-resume-*"))
+
+
+def test_changed_data_or_settings_never_reuse_a_finished_fit(tmp_path, monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(fitting._Plan, "finish", interrupted)
+    table, kept = clinic(30), []
+    for rows, seed in ((table, 0), (table, 0), (table, 1), (table.head(-1), 0)):
+        with pytest.raises(KeyboardInterrupt):
+            dementia_kit.fit(cohort_of(rows), tmp_path / "model", model="carry-forward", seed=seed, **QUICK)
+        kept.append(len(list(tmp_path.glob(".dkit-resume-*/*/checkpoint.json"))))
+    assert kept == [2, 2, 4, 6]
+
+
+def test_a_lost_worker_is_a_clear_error():
+    with pytest.raises(InputError, match="A worker was lost"):
+        Pool(Compute(workers=2)).run("Dying", [Job(os._exit, (1,))] * 2, 2)
+
+
+def test_work_that_cannot_fit_in_memory_is_refused_with_the_setting_that_would_fit(cohort, monkeypatch):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=2**30))
+    with pytest.raises(InputError, match="Pass --workers 1"):
+        dementia_kit.fit(cohort, workers=4)
+
+
+@pytest.mark.parametrize(
+    ("device", "present"), [("cuda", torch.cuda.is_available()), ("mps", torch.backends.mps.is_available())]
+)
+def test_a_model_from_a_gpu_forecasts_on_the_cpu_and_an_absent_gpu_is_named(cohort, device, present):
+    if not present:
+        with pytest.raises(InputError, match=f"no {device} device"):
+            dementia_kit.fit(cohort, device=device)
+        return
+    for options in ({}, {"imputer": "quadratic"}, {"imputer": "decay", "encoder": "decay-gru"}):
+        model = dementia_kit.fit(cohort, device=device, **QUICK, **options)
+        there, here = (
+            dementia_kit.predict(model, cohort, horizon=2, device=one)["volume"].to_list() for one in (device, "cpu")
+        )
+        assert there == pytest.approx(here, abs=1e-2)
