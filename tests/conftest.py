@@ -76,7 +76,7 @@ def uds_file(tmp_path_factory):
 
 @pytest.fixture
 def opened(need):
-    """Opens a page in Chromium and gives its text, once it is sure that the page asked for nothing and raised nothing."""
+    """Gives a page's text from Chromium, once sure that the page asked for nothing, raised nothing and fits."""
     need(shutil.which("chromium"), "chromium")
 
     def text_of(path):

@@ -68,7 +68,7 @@ def test_a_damaged_or_newer_folder_is_refused_by_name(run, cohort, tmp_path, kin
     with pytest.raises(InputError, match=f"stored is damaged: {part}"):
         kind.load(folder)
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 99}))
-    with pytest.raises(InputError, match="stored is a .* of format 99"):
+    with pytest.raises(InputError, match=r"stored is a .* of format 99"):
         kind.load(folder)
     manifest.write_text("{")
     with pytest.raises(InputError, match="damaged"):

@@ -17,5 +17,6 @@ def command(**given: Any) -> None:
     scores = dementia_kit.compare(**given)
     show(
         gains(scores),
-        f"Gain over {scores['model'][0]}{' (simulated data)' * ('data' in scores)}, with paired 95% intervals. Positive is better.",
+        f"Gain over {scores['model'][0]}{' (simulated data)' * ('data' in scores)}, "
+        "with paired 95% intervals. Positive is better.",
     )

@@ -21,7 +21,10 @@ def show_run(run: "Run") -> None:
         facts.targets[: _MOST_IN_FULL if len(facts.targets) <= _MOST_IN_FULL else 1],
     )
     if run.has_status:
-        title = f"Status{mark}, with 95% intervals. All and each horizon leave out people already at {' or '.join(facts.onset)}."
+        title = (
+            f"Status{mark}, with 95% intervals. "
+            f"All and each horizon leave out people already at {' or '.join(facts.onset)}."
+        )
         show(side_by_side(scores.filter(target="status"), STATUS_METRICS), title)
     for name in full:
         show(side_by_side(scores.filter(target=name), VALUE_METRICS), f"{facts.named(name)}{mark}")

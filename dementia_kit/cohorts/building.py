@@ -32,7 +32,8 @@ def _with_age(frame: pl.DataFrame, source: Source, findings: Findings) -> pl.Dat
     if spans.height >= 5 and (spans["aged"] == 0).sum() > 0.9 * spans.height:
         findings.fault(
             "The age column stays the same from visit to visit, even over years.",
-            f'If it is the age at the first visit, write age = {{ column = "...", at_entry = true }} in {source.name}.toml.',
+            "If it is the age at the first visit, "
+            f'write age = {{ column = "...", at_entry = true }} in {source.name}.toml.',
         )
     return frame.with_columns(age=age.fill_null((age - years).forward_fill().over("person") + years))
 

@@ -18,7 +18,8 @@ def placed(frame: pl.DataFrame, rows: Rows, source: Source, findings: Findings) 
         if len(blank) and source.repairs.unplaced == "stop":
             findings.fault(
                 f"{rows.place(frame, blank[0])}: the row has no {what}{like_it(len(blank))}.",
-                "Fill it in, or delete the row if it holds notes or totals. To leave such rows out, pass --unplaced drop.",
+                "Fill it in, or delete the row if it holds notes or totals. To leave such rows out, "
+                "pass --unplaced drop.",
             )
     ids = frame["person"].drop_nulls().unique().sort()
     alike = ids.filter(ids.str.to_lowercase().is_duplicated()).to_frame().sort(pl.col("person").str.to_lowercase())

@@ -9,7 +9,7 @@ from scipy.special import log_softmax, softmax
 from dementia_kit.arrays import Floats, Ints
 
 _TINY = 1e-9
-_EQUAL_WEIGHTS_PRIOR = 30  # in people
+_EQUAL_WEIGHTS_PRIOR = 10  # in people
 _CALIBRATED_PRIOR = 40
 
 

@@ -10,7 +10,7 @@ from dementia_kit.arrays import Bools, Floats
 
 COVERAGE = 0.9
 _PRIOR = 3  # in people
-_SOFTNESS = 0.1  # of the pinball loss's corner, in mean errors
+_SOFTNESS = 0.03  # of the pinball loss's corner, in mean errors
 # The least that each doubt adds to the log width, though training people may never have shown it.
 _LEAST = {"horizon": 0, "one_visit": 0.02, "unmeasured": 0.3, "share_unmeasured": 0.15, "novel": 0.1}
 

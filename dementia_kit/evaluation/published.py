@@ -24,7 +24,7 @@ def class_metrics(actual: Ints, chances: Floats, levels: Sequence[str]) -> dict[
 
 
 def band(scores: Floats) -> tuple[float, float]:
-    """The mean of folds' scores and the half-width t·sd/sqrt(folds). Folds share training people, so it is too narrow."""
+    """The mean over folds, and t·sd/sqrt(folds). Folds share training people, so this band is too narrow."""
     known = scores[np.isfinite(scores)]
     if len(known) < 2:
         return (known[0] if len(known) else np.nan), np.nan

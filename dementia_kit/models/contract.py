@@ -112,7 +112,7 @@ def check(recipe: Recipe, what: str) -> None:
         return weighed(members, unfinished(members)["weights"])
 
     try:
-        with devices.one_thread():
+        with devices.exclusively():
             fault = next(
                 _faults(lambda: model.fit(made_up_panel(), made_up_panel(12, 1), 0), ask, made_up_panel(12, 2)), None
             )

@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import RLock
 
 import torch
+from threadpoolctl import threadpool_limits
 
 from dementia_kit.errors import InputError
+
+_TURN = RLock()
 
 
 def resolve(device: str) -> str:
@@ -26,10 +30,12 @@ def has_bfloat16(device: str) -> bool:
 
 
 @contextmanager
-def one_thread() -> Iterator[None]:
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
+def exclusively() -> Iterator[None]:
+    """Compute on one thread, and one job at a time: the threads of a Dask worker share torch's random generator."""
+    with _TURN, threadpool_limits(1):
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(threads)

@@ -1,5 +1,6 @@
 """Several small networks from different seeds, trained side by side in batched matrix products."""
 
+import itertools
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -30,7 +31,7 @@ class Small(Descent):
 class Ensemble(nn.Module):
     def __init__(self, sizes: Sequence[int], seeds: int) -> None:
         super().__init__()
-        pairs = list(zip(sizes, sizes[1:], strict=False))
+        pairs = list(itertools.pairwise(sizes))
         self.weights = nn.ParameterList(
             torch.randn(seeds, below, above) / max(below, 1) ** 0.5 for below, above in pairs
         )

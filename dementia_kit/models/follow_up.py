@@ -4,6 +4,7 @@ Onset is seen only at visits, and ill people drop out sooner. So those who come 
 their chance of doing so, given what was known at the visit before.
 """
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,7 @@ from dementia_kit.models.penalised import fit_linear, log_loss
 
 _LEAST_CHANCE = 0.2
 _HEAVIEST = 10
+_HALF_A_PIECE = 2.5  # years, for the open-ended last one
 
 
 @dataclass(frozen=True)
@@ -86,8 +88,12 @@ def follow_up(panel: Panel, origins: Ints) -> FollowUp:
     recorded = [panel.layout.onset.any(), panel.layout.deaths and panel.layout.onset.any(), panel.layout.deaths]
     for cause in np.flatnonzero(recorded):
         index, start, stop, weight, happened = causes[cause]
-        for piece, (low, high) in enumerate(zip(EDGES, EDGES[1:], strict=False)):
+        for piece, (low, high) in enumerate(itertools.pairwise(EDGES)):
             inside = (stop <= high) & ((stop > low) | (piece == 0))
             exposure[:, cause, piece] = np.bincount(index, weight * (stop.clip(low, high) - start.clip(low, high)))
             events[:, cause, piece] = np.bincount(index, happened * inside)
-    return FollowUp(exposure, events)
+            if cause < 2:
+                # Onsets bunch where visits do. Counting each at its piece's middle keeps the risk at the edges right.
+                ended, middle = (causes[0][4] + causes[1][4]) * inside, min((low + high) / 2, low + _HALF_A_PIECE)
+                exposure[:, cause, piece] += np.bincount(index, ended * (middle - stop))
+    return FollowUp(exposure.clip(0), events)

@@ -82,7 +82,8 @@ class Forecaster:
         columns = finisher.apply(unfinished(members) if baseline else self.finish, members)
         if not all(np.isfinite(column).all() for column in columns.values()):
             raise InputError(
-                f"The model {self.recipe.label} gave forecasts that are not numbers. Check it with `dkit plugins --check`."
+                f"The model {self.recipe.label} gave forecasts that are not numbers. "
+                "Check it with `dkit plugins --check`."
             )
         # Models compute in single precision, so further digits of a value would be noise.
         exact = [name for name in columns if name.startswith(("p_", "risk_"))]

@@ -27,7 +27,7 @@ def _logits(outputs: Tensor, odds: Tensor) -> Tensor:
     """The first output moves along the order of the statuses, and the next ones move each alone."""
     levels = odds.shape[-1]
     order = torch.arange(levels, device=odds.device) - (levels - 1) / 2
-    return odds + outputs[..., :1] * order * 1.5 + outputs[..., 1 : 1 + levels] * 1.5
+    return odds + 1.5 * (outputs[..., :1] * order + outputs[..., 1 : 1 + levels])
 
 
 class Networks:

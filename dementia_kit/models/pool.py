@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import joblib
-from threadpoolctl import threadpool_limits
 
 from dementia_kit import outputs
 from dementia_kit.errors import InputError
@@ -29,7 +28,7 @@ class Job:
 
 
 def _perform(number: int, job: Job) -> tuple[int, Any]:
-    with threadpool_limits(1), devices.one_thread():
+    with devices.exclusively():
         return number, job.work(*job.arguments)
 
 
@@ -49,6 +48,7 @@ class Pool:
         with ExitStack() as stack:
             if compute.cluster:
                 stack.enter_context(_client(compute.cluster))
+                stack.enter_context(joblib.parallel_config("dask"))
             yield cls(compute, folder)
         if folder:
             outputs.remove(folder)
@@ -72,8 +72,8 @@ class Pool:
         """The jobs' results, in order. Jobs are made only as workers come free."""
         results: dict[int, Any] = {}
         keys: dict[int, str | None] = {}
-        workers = self.compute.workers or min(joblib.cpu_count(only_physical_cores=False), most_workers or count, count)
-        backend = {"backend": "dask", "n_jobs": -1} if self.compute.cluster else {"n_jobs": workers if count > 1 else 1}
+        workers = self.compute.workers or min(joblib.cpu_count(), most_workers or count, count)
+        workers = -1 if self.compute.cluster else workers if count > 1 else 1
         with working(label, count) as advance:
 
             def unfinished() -> Iterator[Any]:
@@ -86,7 +86,7 @@ class Pool:
                         advance(1)
 
             parallel = joblib.Parallel(
-                **backend, return_as="generator_unordered", batch_size=1, pre_dispatch="n_jobs + 1", max_nbytes=None
+                workers, return_as="generator_unordered", batch_size=1, pre_dispatch="n_jobs + 1", max_nbytes=None
             )
             try:
                 for number, result in parallel(unfinished()):

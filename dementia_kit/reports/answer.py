@@ -23,8 +23,10 @@ def add_answer(page: Page, run: Evidence) -> None:
     if brier and area and run.has_status and brier["gain"] is not None:
         whom = f" of people not yet at {' or '.join(facts.onset)}" if facts.onset else ""
         page.text(
-            f"For the later status{whom}, the model {_OUTCOMES.get(verdict(brier), 'cannot be compared with')} carrying the last status forward: "
-            f"its Brier score is {number(brier['value'])} against {number(brier['value'] + brier['gain'])}, and its AUC is {with_interval(area)}.",
+            f"For the later status{whom}, the model "
+            f"{_OUTCOMES.get(verdict(brier), 'cannot be compared with')} carrying the last status forward: "
+            f"its Brier score is {number(brier['value'])} against "
+            f"{number(brier['value'] + brier['gain'])}, and its AUC is {with_interval(area)}.",
             "lead",
         )
     errors = [own["all", name, "mae"] for name in facts.targets if ("all", name, "mae") in own]
@@ -54,5 +56,8 @@ def add_answer(page: Page, run: Evidence) -> None:
             row["Variables: error against carry-forward"] = f"{-sum(cuts) / len(cuts):+.0%}" if cuts else "-"
             row["Variables clearly better"] = f"{[verdict(one) for one in errors].count('better')} of {len(errors)}"
         rows.append(row)
-    caption = "Held-out people, with 95% intervals. An AUC of 0.5 is chance, and 1 is perfect. A difference is clear where its paired interval leaves out 0."
+    caption = (
+        "Held-out people, with 95% intervals. An AUC of 0.5 is chance, and 1 is perfect. "
+        "A difference is clear where its paired interval leaves out 0."
+    )
     page.table("answer", caption, pl.DataFrame(rows))

@@ -39,7 +39,10 @@ def add_subgroups(page: Page, run: Evidence) -> None:
     axes[0].set_yticks(range(len(groups)), [drawing.wrapped(group_name(*group), 45) for group in groups])
     axes[0].set_ylim(len(groups) - 0.5, -0.5)
     page.section("Subgroups")
-    caption = "Subgroups at the first visit, with 95% intervals. The dotted line is everyone. Brier scores and errors also differ because some groups decline more."
+    caption = (
+        "Subgroups at the first visit, with 95% intervals. The dotted line is everyone. "
+        "Brier scores and errors also differ because some groups decline more."
+    )
     page.figure("subgroups", caption, figure, scores)
 
 
@@ -75,7 +78,7 @@ def add_drivers(page: Page, run: Evidence) -> None:
                 bars(one, top["name"].to_list(), (100 * top[kind]).to_list())
             caption = f"How much held-out forecasts worsen when the history of a {what} is taken from another person."
             caption += (
-                " This shows what the model relies on, not what causes decline. Variables that stand in for each other each look small."
-                * (name == "drivers")
+                " This shows what the model relies on, not what causes decline. "
+                "Variables that stand in for each other each look small." * (name == "drivers")
             )
             page.figure(name, caption, figure, rows)

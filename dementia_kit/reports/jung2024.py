@@ -59,7 +59,10 @@ def add_errors(page: Page, predictions: pl.DataFrame, targets: Mapping[str, str]
             )
             for name, model, mae, mape, r2, p, _ in table.rows()
         ]
-        caption = f"{title}: means over folds, in each measure's own unit. MAPE leaves out observed zeros. p is Wilcoxon's test of people's errors against {ours}, Holm-adjusted over measures."
+        caption = (
+            f"{title}: means over folds, in each measure's own unit. MAPE leaves out observed zeros. "
+            f"p is Wilcoxon's test of people's errors against {ours}, Holm-adjusted over measures."
+        )
         page.table(
             protocol, caption, pl.DataFrame(shown, ["Measure", "Model", "MAE", "MAPE", "R²", "p"], orient="row"), table
         )
@@ -87,7 +90,10 @@ def add_courses(page: Page, ours: pl.DataFrame, targets: Mapping[str, str]) -> N
         for name, group, r, observed, forecast, _ in table.rows()
     ]
     headings = ["Measure", "Group", "Pearson's r", "Observed change a year", "Forecast change a year"]
-    caption = "Forecasts from the first visit against what was observed. Persistence alone gives a high r. Amyloid is never an input."
+    caption = (
+        "Forecasts from the first visit against what was observed. Persistence alone gives a high r. "
+        "Amyloid is never an input."
+    )
     page.table("courses", caption, pl.DataFrame(shown, headings, orient="row"), table)
 
 
@@ -112,7 +118,8 @@ def add_defaults(page: Page, scores: pl.DataFrame, targets: Mapping[str, str]) -
     scores = scores.filter(pl.col("target").is_in(targets), by="all")
     page.section("Ours, under the right defaults")
     page.text(
-        "Here visits keep their real times, each forecast has a fixed origin, and every declared input is used, amyloid included. "
+        "Here visits keep their real times, each forecast has a fixed origin, "
+        "and every declared input is used, amyloid included. "
         "R² of change shows how much of a high R² is mere persistence."
     )
     shown = side_by_side(scores, (*VALUE_METRICS, "r2_change"), targets).drop("Forecasts", strict=False)

@@ -45,7 +45,10 @@ def add_protocol(page: Page, examples: pl.DataFrame, levels: Sequence[str]) -> N
         for model, metric, mean, half in bands.rows()
     ]
     shown = pl.DataFrame(cells, ["model", "Metric", "cell"], orient="row").pivot("model", index="Metric")
-    caption = "Table 3. By imputer and feature set, the mean over folds with the paper's band. Carry-forward uses only the last status, which the networks are not told."
+    caption = (
+        "Table 3. By imputer and feature set, the mean over folds with the paper's band. "
+        "Carry-forward uses only the last status, which the networks are not told."
+    )
     page.table("table_3", caption, shown, bands)
     add_confusion(page, "Examples by observed and likeliest status.", models, levels)
 
@@ -54,8 +57,10 @@ def add_defaults(page: Page, scores: pl.DataFrame) -> None:
     scores = scores.filter(target="status")
     page.section("Ours, under the right defaults")
     page.text(
-        "Here everyone is kept, with all five statuses and no balancing. Every pair of visits 3 to 10 years apart is scored, and "
-        "All leaves out people who already had dementia. The gap between Table 3 and this one is how much the protocol flatters."
+        "Here everyone is kept, with all five statuses and no balancing. "
+        "Every pair of visits 3 to 10 years apart is scored, and "
+        "All leaves out people who already had dementia. "
+        "The gap between Table 3 and this one is how much the protocol flatters."
     )
     page.table(
         "right_defaults",

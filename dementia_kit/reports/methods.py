@@ -3,6 +3,7 @@
 import polars as pl
 
 from dementia_kit.errors import listed
+from dementia_kit.evaluation.bootstrap import RESAMPLES
 from dementia_kit.reports.evidence import Evidence, Facts
 from dementia_kit.reports.page import Page
 from dementia_kit.reports.privacy import shown
@@ -37,26 +38,44 @@ def _answers(facts: Facts) -> dict[str, str]:
         else "The model was fitted with validation people"
     )
     return {
-        "data": f"The data ({facts.source}{', simulated' * facts.simulated}) held about {shown(facts.people)} people and {shown(facts.visits)} visits.",
-        "outcomes": f"From each visit, we forecast {listed(outcomes, 20)} at later visits, using nothing recorded after the origin.",
+        "data": (
+            f"The data ({facts.source}{', simulated' * facts.simulated}) held about {shown(facts.people)} "
+            f"people and {shown(facts.visits)} visits."
+        ),
+        "outcomes": (
+            f"From each visit, we forecast {listed(outcomes, 20)} at later visits, "
+            "using nothing recorded after the origin."
+        ),
         "inputs": f"The declared inputs were {listed(facts.labels.values(), 45)}"
         + (
             f", with {listed(network['context'])} as context."
             if network
             else ", with time, and with age and status where recorded."
         ),
-        "model": f"We used {recipe['model']} in dementia-kit {facts.versions['dementia-kit']}: {facts.about[:1].lower()}{facts.about[1:]}{parts}{weights}",
-        "fitting": f"{fits} set aside from its training people. Their forecasts gave the 90% intervals{' and calibrated the probabilities' * fitting['calibrate']}."
+        "model": (
+            f"We used {recipe['model']} in dementia-kit {facts.versions['dementia-kit']}: "
+            f"{facts.about[:1].lower()}{facts.about[1:]}{parts}{weights}"
+        ),
+        "fitting": (
+            f"{fits} set aside from its training people. Their forecasts gave the 90% "
+            f"intervals{' and calibrated the probabilities' * fitting['calibrate']}."
+        )
         + (
             f" Settings were tuned in {facts.trials} trials inside each fold's training people." if facts.trials else ""
         ),
-        "missing": "Nobody was left out for missing values. Scaling and any imputation were fitted on training people, and only observed values were scored.",
+        "missing": (
+            "Nobody was left out for missing values. Scaling and any imputation were fitted on training "
+            "people, and only observed values were scored."
+        ),
         "balance": "Training pairs were undersampled to equal classes."
         if network.get("balance")
         else "Classes were not balanced.",
         "design": designs[facts.split],
-        "scoring": "Metrics were averaged within each person and then across people, with 95% percentile intervals from 200 resamples of people. "
-        "The baselines were the last value carried forward, with a table of status changes, and a linear mixed model.",
+        "scoring": (
+            "Metrics were averaged within each person and then across people, with 95% percentile intervals from "
+            f"{RESAMPLES} resamples of people. The baselines were the last value carried forward, with a table of "
+            "status changes, and a linear mixed model."
+        ),
     }
 
 

@@ -107,4 +107,7 @@ class Page:
             (folder / "figures" / f"{block.name}.svg").write_bytes(block.svg)
 
     def _repr_html_(self) -> str:
-        return f'<iframe sandbox srcdoc="{html.escape(self.html())}" style="width: 100%; height: 40rem; border: 0"></iframe>'
+        return (
+            f'<iframe sandbox srcdoc="{html.escape(self.html())}" style="width: 100%; height: 40rem; border: '
+            '0"></iframe>'
+        )

@@ -101,7 +101,10 @@ def person_page(
             [source.label(name) if name in source.variables else "Age" for name in top],
             [moves[name] for name in top],
         )
-        caption = f"How far each variable moves {what} at {fan['years_ahead'][-1]:g} years, from where the training people's mean would put it. These are not causes."
+        caption = (
+            f"How far each variable moves {what} at {fan['years_ahead'][-1]:g} years, "
+            "from where the training people's mean would put it. These are not causes."
+        )
         page.figure("moves", caption, figure, pl.DataFrame({"variable": top, "move": [moves[name] for name in top]}))
     page.section("History")
     history = visits.select(

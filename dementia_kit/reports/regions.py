@@ -40,7 +40,7 @@ def _changes(ours: pl.DataFrame, first: pl.DataFrame, names: Collection[str]) ->
         ).drop_nulls()
         tables.append(
             rows.group_by("person", "group", "region", "years_ahead").agg(
-                (100 * (pl.col(kind) / pl.col("start") - 1)).mean() for kind in ("observed", "forecast")
+                ((pl.col(kind) / pl.col("start") - 1) * 100).mean() for kind in ("observed", "forecast")
             )
         )
     return pl.concat(tables).sort("person", "region", "years_ahead")
@@ -77,8 +77,10 @@ def _add_brain(page: Page, changes: pl.DataFrame) -> None:
         one.set_axis_off()
     figure.colorbar(colours, ax=axes, shrink=0.7, label="Change since the first visit (%)")
     caption = (
-        "One person's change, on a sketch with the frontal lobe at left. The inner shapes are the cingulate, above, and the hippocampus. "
-        "Changes under a quarter of the largest are left white. The person is at the lower quartile of change among those scanned most often."
+        "One person's change, on a sketch with the frontal lobe at left. "
+        "The inner shapes are the cingulate, above, and the hippocampus. "
+        "Changes under a quarter of the largest are left white. "
+        "The person is at the lower quartile of change among those scanned most often."
     )
     page.figure("one_brain", caption, figure, own)
 
@@ -99,7 +101,10 @@ def add_regions(page: Page, ours: pl.DataFrame, first: pl.DataFrame, labels: Map
                 one, means.filter(region=region, group=group).rename({"years_ahead": "years"}), group, number
             )
         one.axhline(0, color=drawing.GREY, linewidth=0.8)
-    caption = "Mean relative change by region, on one scale. Markers are observed, and lines are forecast from the first visit."
+    caption = (
+        "Mean relative change by region, on one scale. Markers are observed, "
+        "and lines are forecast from the first visit."
+    )
     page.figure("relative_change", caption, drawing.finish(figure, "Years from the first visit", "Change (%)"), means)
     if can_draw(labels):
         _add_brain(page, changes)

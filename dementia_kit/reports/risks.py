@@ -41,7 +41,8 @@ def add_risks(page: Page, run: Evidence) -> None:
             else "Deaths were not recorded, so this risk is conditional on being alive."
         )
         page.text(
-            f"Onset is the first visit with {' or '.join(facts.onset)}. {deaths} Risks are scored from each person's first visit, with dropout as censoring."
+            f"Onset is the first visit with {' or '.join(facts.onset)}. "
+            f"{deaths} Risks are scored from each person's first visit, with dropout as censoring."
         )
     scores = privacy.enough(
         pl.concat([run.scores.filter(by="risk", target=target, group=f"{horizon:g}") for target, horizon in kept])
@@ -53,7 +54,8 @@ def add_risks(page: Page, run: Evidence) -> None:
     )
     page.table(
         "risks",
-        "Censoring-weighted AUC and Brier score. Observed is the Aalen-Johansen estimate, which for death is Kaplan-Meier's.",
+        "Censoring-weighted AUC and Brier score. Observed is the Aalen-Johansen estimate, "
+        "which for death is Kaplan-Meier's.",
         shown,
         scores,
     )

@@ -100,7 +100,10 @@ def _add_curves(page: Page, bands: Mapping[str, pl.DataFrame], onset: Sequence[s
             top = max(curve.select("model", "everyone").to_numpy().max(), 0.01)
             one.set_ylim(-0.2 * top, 1.1 * top)
         data = pl.concat([curve.select(pl.lit(title).alias("horizon"), pl.all()) for title, curve in decisions.items()])
-        caption = f"Decision curves for {what}, from each person's first forecast in the band. Acting on the forecast helps where its curve is highest."
+        caption = (
+            f"Decision curves for {what}, from each person's first forecast in the band. "
+            "Acting on the forecast helps where its curve is highest."
+        )
         page.figure(
             "decision_curves", caption, drawing.finish(figure, "Chance above which one would act", "Net benefit"), data
         )

@@ -80,7 +80,10 @@ def add_variables(page: Page, run: Evidence) -> None:
     page.figure(
         "errors", "Error by horizon in each variable's own unit, with 95% intervals. Lower is better.", figure, errors
     )
-    caption = "Over all horizons, with 95% intervals. R² of change is the share of the move from the last value that was foreseen. The CSV has each horizon and status."
+    caption = (
+        "Over all horizons, with 95% intervals. R² of change is the share of the move from the last value "
+        "that was foreseen. The CSV has each horizon and status."
+    )
     page.table(
         "variables",
         caption,

@@ -60,7 +60,8 @@ class Caster:
     def ids(self, heading: str, cells: Cells) -> pl.Series:
         """Ids as typed, so that 007, 7 and 7.0 are three people."""
         ids = cells.texts.str.normalize("NFC").str.strip_chars().str.strip_chars("\0\ufeff\u200b")
-        ids = ids.zip_with(~ids.str.contains("^'" + FORMULA.removeprefix("^")), ids.str.slice(1))
+        if self.separator:  # a CSV of ours guards text that looks like a formula with an apostrophe
+            ids = ids.zip_with(~ids.str.contains("^'" + FORMULA.removeprefix("^")), ids.str.slice(1))
         rounded = ids.str.contains(r"^\d(\.\d+)?[eE]\+\d+$")
         advice = "A spreadsheet has rounded these ids. Export the file again with that column as text."
         self._fault(heading, cells, rounded, "an id with all its digits", advice)
@@ -110,12 +111,13 @@ class Caster:
         words = cells.texts.filter(values.is_null())
         if strays := [word for word in words if fold(word) not in blank]:
             advice = (
-                f'Mend such a cell or, if it means "not tested", add it to `missing` for that column in {self.source}.\n'
+                'Mend such a cell or, if it means "not tested", '
+                f"add it to `missing` for that column in {self.source}.\n"
                 'A column of words needs kind = "category". Delete any row of units or totals.'
             )
             self._fault(heading, cells, cells.texts.is_in(strays), "a number", advice)
         codes = pl.Series([str(code) for code in spec.missing], dtype=pl.String).cast(pl.Float64, strict=False)
-        number = values.to_numpy()
+        number = values.to_numpy() + 0.0  # -0.0 is 0
         number = np.where(np.isin(number, codes.to_numpy()), np.nan, number)
         if spec.flags:
             number = np.where(np.isnan(number), np.nan, np.isin(number, spec.flags))

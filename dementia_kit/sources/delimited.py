@@ -121,7 +121,8 @@ class Delimited:
             if len(cells) != len(self.headings) and "".join(cells).strip():
                 return InputError(
                     f"{self.path}, line {line}: found {len(cells)} cells, expected the header's {len(self.headings)}.\n"
-                    f"Look for a stray or absent {self.separator!r} or quotation mark, or delete the line if it is a note."
+                    f"Look for a stray or absent {self.separator!r} or quotation mark, "
+                    "or delete the line if it is a note."
                 )
         return None
 

@@ -108,6 +108,8 @@ def draft(
     if time := guesses.time:
         lines.append(assignment("time", _role(time[0], unit=time[1])) + "  # Is this the unit?" * (time[1] != "date"))
         notes[time[0].heading] = "time"
+        if untimed := time[0].values.filter(guesses.person.is_not_null()).null_count():
+            lines.append(f'repairs = {{ unplaced = "drop" }}  # {untimed} visits have no time. May they be left out?')
     else:
         lines.append(
             'time = { column = "wave", unit = "years" }  # Are waves a year apart?'

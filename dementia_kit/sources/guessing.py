@@ -18,7 +18,10 @@ _UNITS = {
     "years": r"\b(years?|yrs?|time|wave)\b",
 }
 _STATUS = r"\b(dx|diagnosis|status|cdr|stage)\b|진단"
-_OUTCOME = r"death|died|dead|surv|futime|follow|status|event|censor|outcome|group|conver|progress|last|final|ever|onset|dem\b|autops|사망"
+_OUTCOME = (
+    r"death|died|dead|surv|futime|follow|status|event|censor|outcome|group|conver|"
+    r"progress|last|final|ever|onset|dem\b|autops|사망"
+)
 _KNOWN_AT_ENTRY = (
     r"\b(sex|gender|male|female|m f|edu\w*|school\w*|apoe\w*|race|ethnic\w*|hand\w*|ses|trt|treatment|arm)\b|성별|교육"
 )
@@ -108,7 +111,7 @@ class Guesses:
             return True, "It is named like something later. Does it tell the future?"
         if column.kind not in ("number", "category") or column.values.drop_nulls().n_unique() < 2:
             return False, "It is neither a measure nor a category that varies."
-        if column.named(_BOOKKEEPING) or column.named(_ID):
+        if column.named(_BOOKKEEPING) or column.named(_ID) or column.named(r"^age\b"):
             return False, "It looks like bookkeeping."
         if not self.changes(column) and not column.named(_KNOWN_AT_ENTRY):
             return False, "It never changes. Was it known at the first visit?"

@@ -19,7 +19,10 @@ def read_queries(file: Raw, reading: Reading, people: pl.Series) -> pl.DataFrame
     person, ahead = (Headings.of(table).find([name]) for name in _COLUMNS)
     if person is None or ahead is None:
         raise InputError(
-            f"{table.name}: found the columns {listed(table.headings)}, expected person and years_ahead.\n{table.garbled}".strip()
+            (
+                f"{table.name}: found the columns {listed(table.headings)}, expected person and years_ahead.\n"
+                f"{table.garbled}"
+            ).strip()
         )
     cells = table.read([person, ahead])
     marks = frozenset(numbers.marks_shown([cells[ahead]]))
@@ -55,7 +58,8 @@ def read_queries(file: Raw, reading: Reading, people: pl.Series) -> pl.DataFrame
         if (rows := queries.filter(wrong.fill_null(True))).height:
             found = "nothing" if rows[name][0] is None else rows[name][0]
             findings.fault(
-                f"{caster.place(rows['row'][0])}, column {name}: found {found}, expected {expected}{like_it(rows.height)}.",
+                f"{caster.place(rows['row'][0])}, column {name}: found {found}, "
+                f"expected {expected}{like_it(rows.height)}.",
                 "Mend or delete such queries.",
             )
     findings.raise_faults()

@@ -24,7 +24,8 @@ def compare(runs: Sequence[Location | Run], output: Location | None = None) -> p
     for name, run in zip(names[1:], loaded[1:], strict=True):
         if run.facts.cohort != first.facts.cohort or run.facts.levels != first.facts.levels:
             raise InputError(
-                f"{names[0]} and {name} were run on different people or visits, so they cannot be paired.\nRun both on one cohort."
+                f"{names[0]} and {name} were run on different people or visits, "
+                "so they cannot be paired.\nRun both on one cohort."
             )
         if not run.own.select(_PAIR).equals(first.own.select(_PAIR)):
             raise InputError(

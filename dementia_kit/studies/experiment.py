@@ -31,7 +31,7 @@ _PEOPLE_TIMED = 300
 def _seconds_an_epoch(recipe: Recipe, cohort: Cohort, device: str) -> float:
     panel = Coding.fit(cohort, recipe).encode(cohort)
     sample, model = panel.sample(_PEOPLE_TIMED), recipe.changed({"network.epochs": 1}).build(devices.resolve(device))
-    with devices.one_thread():
+    with devices.exclusively():
         model.fit(sample.sample(20), sample.sample(20), 0)  # the first fit also loads libraries
         start = time.perf_counter()
         model.fit(sample, sample.sample(30), 0)
@@ -61,7 +61,7 @@ class Experiment:
     def cross_validate(
         self, cohort: Cohort, recipes: Mapping[str, Recipe], splits: Sequence[Split]
     ) -> tuple[dict[str, list[Forecaster]], pl.DataFrame]:
-        """Each recipe's model for every fold of every split, and their predictions under its name with carry-forward's."""
+        """Each recipe's model for every fold, and their predictions under its name, with carry-forward's."""
         folds = [(split, fold) for split in splits for fold in range(split.count)]
         if self.full and all(recipe.preset for recipe in recipes.values()):
             self._say_how_long(cohort, recipes, len(folds))

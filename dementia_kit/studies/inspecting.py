@@ -50,7 +50,10 @@ def inspect(table: Raw, output: Location | None = None, **options: Unpack[FileOp
     text, notes = draft(person, wide, guesses, given)
     with suppress(InputError):
         known = recognise([table], reading)
-        text = f"# The source {known.name} already describes this table. Add only what differs.\n{assignment('extends', known.name)}\n"
+        text = (
+            f"# The source {known.name} already describes this table. Add only what differs.\n"
+            f"{assignment('extends', known.name)}\n"
+        )
         text += f"{assignment('reading', given)}\n" * bool(given)
     rows = [
         (

@@ -71,7 +71,10 @@ def replication(experiment: Experiment) -> Page:
     absent = [
         name for name, options in _MODELS.items() if options.get("imputer", "decay") not in registry().names("imputer")
     ]
-    advice = f"{' and '.join(absent)} are left out. To add them, run `pip install ./plugins/comparators` in a checkout of dementia-kit."
+    advice = (
+        f"{' and '.join(absent)} are left out. To add them, "
+        "run `pip install ./plugins/comparators` in a checkout of dementia-kit."
+    )
     if absent:
         log.warning(advice)
     studies = {name: experiment.study(options) for name, options in _MODELS.items() if name not in absent}

@@ -110,7 +110,10 @@ def plan_study(cohort: Location | Cohort, options: ModelOptions) -> Study:
     cohort = under_preset(Cohort.load(cohort), chosen.get("preset"))
     variables, leaks = choose_variables(cohort, chosen.pop("features", None), chosen.get("preset"))
     if leaks and chosen.get("preset"):
-        caution = f"The inputs {listed(leaks)} are overwritten by later reports or worked out from later visits: they leak the future."
+        caution = (
+            f"The inputs {listed(leaks)} are overwritten by later reports or worked out from later visits: "
+            "they leak the future."
+        )
         cohort = noted(cohort, cautions=(*cohort.provenance.cautions, caution))
     elif leaks:
         log.warning("Left out of the inputs, because they tell the future: %s.", listed(leaks))

@@ -48,7 +48,8 @@ def _with_names(cohort: Cohort, model: Forecaster, mapping: Mapping[str, str]) -
         if known[theirs].kind != wanted[ours].kind or (limits and not values.drop_nulls().is_between(*limits).all()):
             expected = "numbers from {:g} to {:g}".format(*limits) if limits else f"a {wanted[ours].kind}"
             raise InputError(
-                f"The model expects {expected} as {ours}, and the cohort's {theirs} holds others.\nConvert it with `sql` in the cohort's source."
+                f"The model expects {expected} as {ours}, and the cohort's {theirs} holds others.\n"
+                "Convert it with `sql` in the cohort's source."
             )
     source = cohort.source.model_copy(
         update={
@@ -150,7 +151,8 @@ def validate(
     panel = model.coding.encode(cohort)
     if not ((panel.number > 0) & ((panel.status >= 0) | np.isfinite(panel.scores).any(axis=1))).any():
         raise InputError(
-            "No later visit in this cohort holds anything that the model forecasts.\nMatch their names with --map COHORT=MODEL."
+            "No later visit in this cohort holds anything that the model forecasts.\n"
+            "Match their names with --map COHORT=MODEL."
         )
     for caution in cautions:
         log.warning(caution)

@@ -77,8 +77,8 @@ def test_a_grid_keeps_the_nearer_of_two_visits_and_leaves_a_skipped_year_empty()
     raw = pl.DataFrame(
         {
             "patient_id": "a",
-            "year": [0, 0.7, 1.1, 2.9, 5],
-            "age": [70, 70.7, 71.1, 72.9, 75],
+            "year": [0.0, 0.7, 1.1, 2.9, 5],
+            "age": [70.0, 70.7, 71.1, 72.9, 75],
             "K_MMSE": [29, 28, 27, 25, 20],
         }
     )

@@ -144,7 +144,7 @@ def test_the_model_finds_faster_decline_with_amyloid_only_where_the_simulator_pu
 
 
 def test_a_loss_that_turns_nan_is_a_clear_error(cohort):
-    with pytest.raises(InputError, match="diverged(.|\n)*learning_rate"):
+    with pytest.raises(InputError, match=r"diverged(.|\n)*learning_rate"):
         dementia_kit.fit(cohort, encoder="gru", workers=1, settings={"network.learning_rate": 1e30})
 
 

@@ -34,7 +34,7 @@ def test_one_worker_two_workers_and_a_cluster_give_the_same_forecasts():
 
 
 def test_a_killed_run_goes_on_from_its_finished_fits_to_the_same_result(dkit, files):
-    command = "run --encoder gru --folds 2 --workers 1 --set network.patience=30 -o"
+    command = "run --encoder gru --folds 2 --workers 1 --set network.epochs=8 --set fitting.splits=3 -o"
     dkit("build-cohort visits.csv --source source.toml")
     with subprocess.Popen([Path(sys.executable).with_name("dkit"), *command.split(), "resumed"]) as process:
         while process.poll() is None and len(list(Path().glob(".dkit-resume-*/[0-9a-f]*/checkpoint.json"))) < 2:

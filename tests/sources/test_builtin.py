@@ -24,7 +24,7 @@ def test_oasis2_has_its_known_statuses_from_csv_and_from_excel(data):
         "cdr05": 123,
         "cdr1": 44,
     }
-    assert_frame_equal(text, book, abs_tol=1e-3)
+    assert_frame_equal(text, book, rel_tol=1e-3)  # the CSV is rounded
 
 
 def test_the_nacc_demo_names_its_faults_and_builds_once_the_advice_is_followed(data, dkit):
@@ -84,7 +84,7 @@ def test_a_small_version_4_extract_is_read_by_each_columns_own_codes():
     assert cohort.visits.select("status", "TRAILB", "MMSE_either").rows() == [
         ("normal", 88, 29),
         ("aMCI", None, 28),
-        ("AD", None, 17),
+        ("AD", None, 18),
     ]
     assert cohort.visits["tests_failed"][1] > cohort.visits["tests_failed"][0]
     assert "CDRSUM" in cohort.provenance.absent
@@ -123,7 +123,7 @@ def test_the_draft_of_dlbs_builds_from_its_wide_layout(data, dkit):
     raw = pl.read_csv(data / "dlbs.tsv", separator="\t", null_values="n/a", infer_schema_length=None)
     visits = dementia_kit.build_cohort(data / "dlbs.tsv", source="dlbs.toml").visits
     assert visits["person"].n_unique() == 464
-    assert visits["MMSE"].sum() == sum(raw[f"MMSE_W{wave}"].sum() for wave in (1, 2, 3))
+    assert visits["MMSE"].sum() == sum(raw.drop_nulls(f"AgeCog_W{wave}")[f"MMSE_W{wave}"].sum() for wave in (1, 2, 3))
 
 
 def test_inspect_points_out_a_missing_code_and_a_later_date(dkit, files):

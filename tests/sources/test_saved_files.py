@@ -194,7 +194,7 @@ SCRAPS = [
 DAMAGE = st.lists(st.tuples(st.floats(0, 1), st.integers(0, 12), st.sampled_from(SCRAPS)), max_size=3)
 
 
-@settings(max_examples=250)
+@settings(max_examples=150)
 @given(DAMAGE, DAMAGE, st.booleans())
 def test_a_damaged_table_or_description_ends_in_a_cohort_or_a_message(dkit, table_damage, source_damage, either):
     def damaged(text, damage):

@@ -79,14 +79,22 @@ def test_a_split_by_site_holds_out_whole_sites(cohort):
 FIRST_PERSON = pl.col("id") == pl.col("id").filter(pl.len().over("id") > 2).first()
 AWKWARD = {
     "columns empty or constant in all folds or in one": [
-        pl.lit(None).alias("MMSE"), pl.lit(1).alias("driver"), pl.when(FIRST_PERSON).then("noise"), pl.when(FIRST_PERSON).then("job"),
+        pl.lit(None).alias("MMSE"),
+        pl.lit(1).alias("driver"),
+        pl.when(FIRST_PERSON).then("noise"),
+        pl.when(FIRST_PERSON).then("job"),
     ],
     "a target that one person has, and a constant one": [pl.when(FIRST_PERSON).then("MMSE"), pl.lit(3).alias("volume")],
-    "a status that one person has": [pl.when(FIRST_PERSON).then(pl.lit("dementia")).otherwise(pl.lit("normal")).alias("dx")],
+    "a status that one person has": [
+        pl.when(FIRST_PERSON).then(pl.lit("dementia")).otherwise(pl.lit("normal")).alias("dx")
+    ],
     "one status, no age and no death": [pl.lit("mci").alias("dx"), pl.lit(None).alias("age"), pl.lit(0).alias("died")],
-    "no status, and a person with nothing measured": [pl.lit(None).alias("dx"), pl.when(~FIRST_PERSON).then(pl.col("MMSE", "volume", "noise", "driver"))],
+    "no status, and a person with nothing measured": [
+        pl.lit(None).alias("dx"),
+        pl.when(~FIRST_PERSON).then(pl.col("MMSE", "volume", "noise", "driver")),
+    ],
     "a status at first visits alone": [pl.when(pl.col("id").is_first_distinct()).then("dx")],
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize(
