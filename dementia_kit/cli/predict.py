@@ -8,7 +8,10 @@ from dementia_kit.cli.terminal import say
 
 
 def _horizons(ctx: click.Context, option: click.Parameter, text: str | None) -> list[float] | None:
-    return None if text is None else [click.FLOAT.convert(word, option, ctx) for word in text.split(",")]
+    try:
+        return None if text is None else [float(word) for word in text.split(",")]
+    except ValueError:
+        raise click.BadParameter(f"expected years such as 1,3,5, found {text!r}.") from None
 
 
 @click.command("predict")

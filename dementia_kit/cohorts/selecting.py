@@ -37,7 +37,7 @@ def _after(cohort: Cohort, step: str, visits: pl.DataFrame) -> Cohort:
     skipped = visits.group_by("person", maintain_order=True).agg(years.first())["years"]
     shifted = {
         "followed": pl.col("followed") - skipped,
-        "entry": pl.col("entry") + pl.duration(days=(skipped * 365.25).round()),
+        "entry": pl.col("entry") + pl.duration(days=pl.lit(skipped * 365.25).round()),
     }
     people = cohort.people.with_columns(**{name: value for name, value in shifted.items() if name in cohort.people})
     cohort = replace(cohort, visits=visits.with_columns(years - years.first().over("person")), people=people)

@@ -39,7 +39,8 @@ class Sample:
 
     def means(self, *values: Floats) -> Floats:
         """The mean of each array [array, draw]."""
-        sums = np.stack([np.bincount(self.person, self.weights * one, len(self.counts)) for one in (1, *values)])
+        weighted = [self.weights, *(self.weights * one for one in values)]
+        sums = np.stack([np.bincount(self.person, one, len(self.counts)) for one in weighted])
         totals = sums @ self.counts
         return totals[1:] / totals[0]  # type: ignore[no-any-return]
 

@@ -22,7 +22,7 @@ def auc(sample: Sample, case: Bools, score: Floats, factors: Floats | float = 1)
     size = min(count, _RANKS)
     tallies = sample.tally(ranks * size // count + size * case, 2 * size, factors)
     draws, weights = _area(tallies[size:], tallies[:size]), sample.weights * factors
-    draws[0] = _area(np.bincount(ranks, weights * case), np.bincount(ranks, weights * ~case))
+    draws[0] = _area(*(np.bincount(ranks, weights * side).astype(float) for side in (case, ~case)))
     return draws
 
 

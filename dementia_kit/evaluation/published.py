@@ -38,7 +38,7 @@ def wilcoxon(errors: Floats, others: Floats) -> float:
 
 def holm(p_values: Floats) -> Floats:
     order = np.argsort(p_values)
-    return np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)).clip(max=1)[np.argsort(order)]  # type: ignore[no-any-return]
+    return np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)).clip(max=1)[np.argsort(order)]
 
 
 def svm_metrics(features: Floats, positive: Bools, train: Bools, test: Bools) -> dict[str, float]:

@@ -22,10 +22,10 @@ class Trees:
     """LightGBM, one model a target, all on the same bins."""
 
     class Settings(Model.Settings):
-        rounds: int = Field(100, ge=1)
-        """Trees for each target."""
+        rounds: int | None = Field(None, ge=1)
+        """Trees for each target. By default, from 100 to 50 as the cohort grows."""
         learning_rate: float | None = Field(None, gt=0, le=1)
-        """By default, from 0.03 to 0.08 as the cohort grows."""
+        """By default, from 0.03 to 0.15 as the cohort grows."""
         leaves: int | None = Field(None, ge=2, le=4096)
         """In each tree. By default, from 4 to 24 as the cohort grows."""
 
@@ -35,9 +35,10 @@ class Trees:
     def fit(self, material: Material) -> State:
         train, own = material.train, self.settings
         size = np.log10(train.people)
+        rounds = own.rounds or int(np.interp(size, [2.6, 4], [100, 50]))
         options = {
             "num_leaves": own.leaves or int(np.interp(size, [2, 2.6, 3.5, 4.5], [4, 8, 14, 24])),
-            "learning_rate": own.learning_rate or np.interp(size, [2, 2.6, 4], [0.03, 0.045, 0.08]),
+            "learning_rate": own.learning_rate or np.interp(size, [2, 2.6, 4], [0.03, 0.045, 0.15]),
             "min_data_in_leaf": int(np.clip(4 * len(train.rows) / train.people, 10, 100)),
             "feature_fraction": 0.3,
             "bagging_fraction": 0.6,
@@ -59,7 +60,7 @@ class Trees:
                 return None
             subset = binned.subset(np.flatnonzero(seen).tolist()).construct().set_label(labels[seen])
             subset.set_init_score(None if start is None else start[seen])
-            return lightgbm.train(options | objective, subset, own.rounds, keep_training_booster=True).model_to_string()
+            return lightgbm.train(options | objective, subset, rounds, keep_training_booster=True).model_to_string()
 
         state: State = {
             "values": [
@@ -79,7 +80,7 @@ class Trees:
         def shift(trees: str | None) -> Floats:
             if trees is None:
                 return np.zeros((len(rows), 1))
-            return np.reshape(lightgbm.Booster(model_str=trees).predict(columns, raw_score=True), (len(rows), -1))  # type: ignore[arg-type]
+            return np.reshape(lightgbm.Booster(model_str=trees).predict(columns, raw_score=True), (len(rows), -1))
 
         logits = shift(state.get("status"))
         return Forecast(

@@ -1,6 +1,7 @@
 """The `carry-forward` baseline."""
 
 import numpy as np
+import polars as pl
 
 from dementia_kit.arrays import Floats
 from dementia_kit.models import Forecast, Model, Pairs, Panel, Queries, State
@@ -22,8 +23,8 @@ class CarryForward(Model):
     """Each variable stays at its last value. The status follows the training people's table of changes."""
 
     def fit(self, train: Panel, validation: Panel, seed: int) -> State:
-        medians = np.ma.median(np.ma.masked_invalid(train.scores), axis=0) if train.scores.size else np.zeros(0)
-        return {"transitions": transitions(train, train.pairs(_MOST_PAIRS)), "medians": np.ma.filled(medians, 0)}
+        medians = np.array([pl.Series(column, nan_to_null=True).median() or 0 for column in train.scores.T], float)
+        return {"transitions": transitions(train, train.pairs(_MOST_PAIRS)), "medians": medians}
 
     def forecast(self, state: State, panel: Panel, queries: Queries) -> Forecast:
         last = panel.last_scores[queries.origin]

@@ -33,7 +33,7 @@ class Number(Settings):
         return ((values - self.mean) / self.sd).clip(-_FURTHEST, _FURTHEST)
 
     def decode(self, scores: Floats) -> Floats:
-        return np.clip(self.mean + self.sd * scores.astype(float), *(self.range or (-np.inf, np.inf)))
+        return np.clip(self.mean + self.sd * scores.astype(float), *(self.range or (-np.inf, np.inf)))  # type: ignore[no-any-return]
 
 
 class Category(Settings):
@@ -101,7 +101,7 @@ class Coding(Settings):
         return cls(
             numbers=tuple(numbers),
             categories=tuple(categories),
-            age=Number(name="age", **_scale(visits["age"], None)) if aged else None,  # type: ignore[arg-type]
+            age=Number(name="age", **_scale(visits["age"], None)) if aged else None,
             levels=levels,
             onset=recipe.fitting.onset or cohort.onset,
             deaths="died" in cohort.people and bool(cohort.people["died"].any()),

@@ -25,7 +25,7 @@ def resolve(device: str) -> str:
 def has_bfloat16(device: str) -> bool:
     """Whether the hardware itself multiplies bfloat16. Emulating it is slower than float32."""
     if device == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.cuda.is_bf16_supported(including_emulation=False)  # type: ignore[no-any-return]
     return device == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 

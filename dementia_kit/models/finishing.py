@@ -84,9 +84,9 @@ class Finisher:
         forecast = weighed(members, finish["weights"])
         if forecast.status is not None:
             known = panel.status[pairs.target] >= 0
-            chances, actual = forecast.status[known], panel.status[pairs.target][known]
-            finish["correction"] = fit_correction(chances, actual, people) * calibrate
-            finish["loss"] += mean_log_loss(chances, actual) if known.any() else 0
+            chances, status = forecast.status[known], panel.status[pairs.target][known]
+            finish["correction"] = fit_correction(chances, status, people) * calibrate
+            finish["loss"] += mean_log_loss(chances, status) if known.any() else 0
         if forecast.values is not None:
             actual, none = panel.scores[pairs.target], np.zeros(len(panel.layout.targets), bool)
             plain, whole = (
@@ -102,7 +102,7 @@ class Finisher:
 
     def apply(self, finish: State, members: Members) -> dict[str, Floats]:
         """The columns of a table of forecasts."""
-        coding, forecast, columns = self.coding, weighed(members, finish["weights"]), {}
+        coding, forecast, columns = self.coding, weighed(members, finish["weights"]), dict[str, Floats]()
         if forecast.status is not None:
             chances = calibrated(forecast.status, finish["correction"]) if "correction" in finish else forecast.status
             columns |= {f"p_{level}": chance for level, chance in zip(coding.levels, chances.T, strict=True)}

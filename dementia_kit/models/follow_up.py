@@ -40,7 +40,7 @@ def _gaps(panel: Panel) -> Floats:
 def _died_in_sight(panel: Panel) -> Bools:
     """Who died before their next visit was overdue. Whether the rest had an onset first is unknown."""
     since = panel.followed - panel.years[panel.starts + panel.counts - 1]
-    return panel.died & (since <= np.quantile(_gaps(panel), 0.75))  # type: ignore[no-any-return]
+    return panel.died & (since <= np.quantile(_gaps(panel), 0.75))
 
 
 def first_events(panel: Panel) -> tuple[Floats, Ints]:
@@ -86,7 +86,7 @@ def follow_up(panel: Panel, origins: Ints) -> FollowUp:
         causes[2] = (np.arange(len(origins)), 0 * left, left, np.ones(len(left)), panel.died[panel.person[origins]])
     exposure, events = np.zeros((2, len(origins), CAUSES, len(EDGES) - 1), np.float32)
     recorded = [panel.layout.onset.any(), panel.layout.deaths and panel.layout.onset.any(), panel.layout.deaths]
-    for cause in np.flatnonzero(recorded):
+    for cause in np.flatnonzero(np.array(recorded)):
         index, start, stop, weight, happened = causes[cause]
         for piece, (low, high) in enumerate(itertools.pairwise(EDGES)):
             inside = (stop <= high) & ((stop > low) | (piece == 0))

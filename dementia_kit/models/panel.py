@@ -82,7 +82,7 @@ class Panel:
     @cached_property
     def starts(self) -> Ints:
         """The row of each person's first visit."""
-        return self.counts.cumsum() - self.counts
+        return self.counts.cumsum() - self.counts  # type: ignore[no-any-return]
 
     @cached_property
     def number(self) -> Ints:

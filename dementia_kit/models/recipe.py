@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from dementia_kit.errors import InputError, unknown
 from dementia_kit.models.interface import Model
-from dementia_kit.registry import Entry, registry
+from dementia_kit.registry import KINDS, Entry, registry
 from dementia_kit.settings import Settings, checked
 
 S = TypeVar("S", bound=BaseModel)
@@ -52,10 +52,8 @@ class Recipe(Settings):
 
     def entries(self) -> list[Entry]:
         """The registered model and the parts that were named."""
-        parts = [
-            registry().find(kind, name) for kind, name in (("imputer", self.imputer), ("encoder", self.encoder)) if name
-        ]  # type: ignore[arg-type]
-        return [registry().find("model", self.model), *parts, *(registry().find("head", name) for name in self.heads)]
+        names = zip(KINDS[1:], ([self.imputer], [self.encoder], self.heads, [self.model]), strict=True)
+        return [registry().find(kind, name) for kind, own in names for name in own if name]
 
     def build(self, device: str = "cpu") -> Model:
         kind = registry().find("model", self.model).load()

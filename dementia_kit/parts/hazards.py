@@ -16,7 +16,7 @@ OUTPUTS = CAUSES * len(_BASIS)
 
 
 def log_hazards(outputs: Float[Tensor, "*query output"], base: Tensor) -> Float[Tensor, "*query cause piece"]:
-    return (base + outputs.float().unflatten(-1, (CAUSES, -1)) @ _BASIS.to(base.device)).clamp(max=3)
+    return (base + outputs.float().unflatten(-1, (CAUSES, -1)) @ _BASIS.to(base.device)).clamp(max=3)  # type: ignore[no-any-return]
 
 
 def poisson_loss(log_hazard: Tensor, exposure: Tensor, events: Tensor) -> Tensor:

@@ -58,7 +58,7 @@ def add_calibration(page: Page, name: str, caption: str, curves: Mapping[str, pl
 
 
 def _add_curves(page: Page, bands: Mapping[str, pl.DataFrame], onset: Sequence[str]) -> None:
-    what, calibration, decisions = " or ".join(onset), {}, {}
+    what, calibration, decisions = " or ".join(onset), {}, dict[str, pl.DataFrame]()
     for title, rows in bands.items():
         rows = rows.select(
             "person",

@@ -31,7 +31,7 @@ class Study:
 
 
 def logistic(x: Floats) -> Floats:
-    return 1 / (1 + np.exp(-x))
+    return 1 / (1 + np.exp(-x))  # type: ignore[no-any-return]
 
 
 def score(rng: Generator, ability: Floats, low: float, high: float, healthy: float, slope: float) -> Floats:
@@ -70,7 +70,7 @@ def enrol(rng: Generator, count: int, study: Study) -> pl.DataFrame:
 
 def advance(rng: Generator, severity: Floats, pace: Floats, years: Floats) -> Floats:
     drift = pace * (0.35 + 0.65 * severity.clip(0, DEMENTED))
-    return severity + drift * years + rng.normal(0, 0.1, len(severity)) * np.sqrt(years)
+    return severity + drift * years + rng.normal(0, 0.1, len(severity)) * np.sqrt(years)  # type: ignore[no-any-return]
 
 
 def diagnose(rng: Generator, severity: Floats) -> NDArray[np.int64]:
@@ -79,7 +79,7 @@ def diagnose(rng: Generator, severity: Floats) -> NDArray[np.int64]:
 
 
 def years_to_death(rng: Generator, severity: Floats, age: Floats) -> Floats:
-    return rng.exponential(1 / (0.012 * np.exp(0.09 * (age - 75) + 0.5 * severity.clip(0, 4))))
+    return rng.exponential(1 / (0.012 * np.exp(0.09 * (age - 75) + 0.5 * severity.clip(0, 4))))  # type: ignore[no-any-return]
 
 
 def follow(rng: Generator, people: pl.DataFrame, study: Study) -> pl.DataFrame:

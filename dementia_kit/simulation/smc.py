@@ -41,7 +41,7 @@ def simulate_smc(
     severity, age = truth["severity"].to_numpy(), truth["age"].to_numpy()
 
     def trait(spread: float) -> Floats:
-        return rng.normal(0, spread, people)[index]
+        return rng.normal(0, spread, people)[index]  # type: ignore[no-any-return]
 
     def seen(share: float) -> Floats:
         return np.where(rng.random(count) < share, 1.0, np.nan)
@@ -65,7 +65,7 @@ def simulate_smc(
         centiloid=np.where(truth["amyloid"], positive, trait(10).clip(-30, 27)).round(1),
         status=pl.Series(np.where((truth["stage"] == 2).to_numpy() & ~first, "dementia", "aMCI")),
         attended=pl.col("enrolled") & pl.Series(first | (rng.random(count) < 0.93)),
-        entry=pl.lit(date(2015, 1, 1)) + pl.duration(days=pl.Series(rng.integers(0, 2200, people)[index])),
+        entry=pl.lit(date(2015, 1, 1)) + pl.duration(days=pl.lit(rng.integers(0, 2200, people)[index])),
     )
     fixed = ["patient_id", "sex", "education", "apoe4", "apoe2", "centiloid"]
     raw = truth.filter("attended").with_columns(

@@ -57,16 +57,16 @@ class _Filler:
         self.ability = self.severity + reserve + self.trait(0.2) + rng.normal(0, 0.1, self.count)
 
     def trait(self, spread: float) -> Floats:
-        return self.rng.normal(0, spread, self.person[-1] + 1)[self.person]
+        return self.rng.normal(0, spread, self.person[-1] + 1)[self.person]  # type: ignore[no-any-return]
 
     def collected(self, column: dict[str, Any]) -> NDArray[np.bool_]:
         asked = (
             self.forms.is_in(column["packets"].split()).to_numpy() if column["packets"] else np.ones(self.count, bool)
         )
         if column["name"].startswith(_OLD_BATTERY):
-            return asked & self.old_battery
+            return asked & self.old_battery  # type: ignore[no-any-return]
         if column["name"].startswith(_NEW_BATTERY):
-            return asked & ~self.old_battery
+            return asked & ~self.old_battery  # type: ignore[no-any-return]
         return asked & self.autopsied if column["role"] == "autopsy" else asked
 
     def measure(self, column: dict[str, Any]) -> tuple[Floats, Floats]:

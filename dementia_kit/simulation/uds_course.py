@@ -25,7 +25,7 @@ def course(rng: Generator, people: int) -> pl.DataFrame:
     enrolled = disease.enrol(rng, people, STUDY).with_columns(
         site=rng.choice(np.arange(100, 10_000), _SITES, replace=False)[site],
         site_effect=rng.normal(0, 0.1, _SITES)[site],
-        entry=pl.lit(OPENS) + pl.duration(days=pl.Series(rng.integers(0, (CLOSES - OPENS).days, people))),
+        entry=pl.lit(OPENS) + pl.duration(days=pl.lit(rng.integers(0, (CLOSES - OPENS).days, people))),
         keeps_old_battery=rng.random(people) < 0.15,
         death_reported=rng.random(people) < 0.5,
     )

@@ -68,7 +68,7 @@ class Caster:
         return ids.set(ids.str.to_lowercase().is_in(MISSING), None).gather(cells.codes)
 
     def _fault(self, heading: str, cells: Cells, wrong: Sequence[bool] | pl.Series, expected: str, advice: str) -> None:
-        rows = np.flatnonzero(np.asarray(wrong, bool)[cells.codes]) if np.asarray(wrong).any() else ()
+        rows = np.flatnonzero(np.asarray(wrong, bool)[cells.codes]) if np.asarray(wrong).any() else np.zeros(0, int)
         if len(rows):
             text = cells.texts[int(cells.codes[rows[0]])].strip()[:60]
             shown = text if re.fullmatch(r"[\d.+-]+", text) else repr(text)

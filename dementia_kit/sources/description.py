@@ -222,7 +222,7 @@ class Source(Settings):
         for where, names in {"subgroups": self.subgroups, **self.features}.items():
             if strays := set(names) - set(self.variables):
                 raise ValueError(f"{where} names {sorted(strays)}, which [variables] does not declare")
-        roles = [self.age, self.status, *self.time]
+        roles: list[Column | None] = [self.age, self.status, *self.time]
         roles += [self.follow_up.died, self.follow_up.end] if self.follow_up else []
         if any(role and not (role.column or role.sql) for role in roles):
             raise ValueError("time, age, status and follow_up each need a `column` or `sql`")

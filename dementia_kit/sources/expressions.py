@@ -40,7 +40,7 @@ def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
 
 
 def _is_text(node: dict[str, Any]) -> bool:
-    return node["class"] == "CONSTANT" and node["literal"]["kind"] == "STRING"
+    return node["class"] == "CONSTANT" and node["literal"]["kind"] == "STRING"  # type: ignore[no-any-return]
 
 
 def _syntax(sql: str) -> Any:

@@ -82,7 +82,7 @@ def causal(folder):
 
 
 def training(folder):
-    """The published way runs to its best validation loss. Ours, with its own batch and step, runs until it gets there."""
+    """Each way runs, with its own batch and step size, until it is within 0.5% of the published way's best loss."""
     model, (train, validation) = model_of("linear", **PAPER), panels(folder)
     (batches, state), checks = model.lessons(train, 256, 0), model.lessons(validation, 512, 0)[0]
 
