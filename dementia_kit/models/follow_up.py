@@ -4,8 +4,8 @@ Onset is seen only at visits, and ill people drop out sooner. So those who come 
 their chance of doing so, given what was known at the visit before.
 """
 
-import itertools
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import softmax
@@ -16,7 +16,7 @@ from dementia_kit.models.panel import Panel, ranges
 from dementia_kit.models.penalised import fit_linear, log_loss
 
 _LEAST_CHANCE = 0.2
-_HEAVIEST = 10
+_HEAVIEST = 20
 _HALF_A_PIECE = 2.5  # years, for the open-ended last one
 
 
@@ -62,38 +62,45 @@ def _chance_of_return(panel: Panel, alive: Bools) -> Floats:
     return np.maximum(softmax(known @ weights, axis=1)[:, 1], _LEAST_CHANCE)  # type: ignore[no-any-return]
 
 
+def _spread(index: Ints, start: Floats, stop: Floats, weight: Floats, happened: Floats, piece: int) -> Floats:
+    """Each origin's weighted years at risk and events, in one piece of time."""
+    low, high = EDGES[piece : piece + 2]
+    inside = (stop <= high) & ((stop > low) | (piece == 0))
+    amounts = (stop.clip(low, high) - start.clip(low, high), happened * inside)
+    return np.array([np.bincount(index, weight * amount) for amount in amounts], float)
+
+
 def follow_up(panel: Panel, origins: Ints) -> FollowUp:
     """The follow-up of these visits, made of the spans from each later visit to the next."""
-    years, last = panel.years, panel.later == 0
+    years, last, gap = panel.years, panel.later == 0, _gaps(panel).mean()
     dies = last & _died_in_sight(panel)[panel.person]
-    ends = np.where(dies, panel.followed[panel.person], np.where(last, years + _gaps(panel).mean(), np.roll(years, -1)))
+    ends = np.where(dies, panel.followed[panel.person], np.where(last, years + gap, np.roll(years, -1)))
     onsets = ~panel.reached & ~last & np.roll(panel.reached, -1)
     chance = _chance_of_return(panel, ~dies)
-    steady = np.log(chance.mean() / chance)
-    burden = steady.cumsum() - steady
+    burden = np.log(chance) - np.log(chance).cumsum()
 
     index = np.repeat(np.arange(len(origins)), panel.later[origins] + 1)
     span, origin = ranges(origins, panel.later[origins] + 1), origins[index]
-    weight = np.minimum(np.exp(burden[span] - burden[origin]), _HEAVIEST)
     start, stop, free = years[span] - years[origin], ends[span] - years[origin], ~panel.reached[span]
-    causes = [
-        (index, start, stop, weight * free, weight * onsets[span] / chance[span]),
-        (index, start, stop, weight * free, weight * free * dies[span]),
-        (index, start, stop, weight, weight * dies[span]),
-    ]
-    if np.isfinite(panel.followed[~panel.died]).any():  # the living have a last contact, so deaths need no visits
-        left = np.nan_to_num(panel.followed[panel.person[origins]] - years[origins])
-        causes[2] = (np.arange(len(origins)), 0 * left, left, np.ones(len(left)), panel.died[panel.person[origins]])
-    exposure, events = np.zeros((2, len(origins), CAUSES, len(EDGES) - 1), np.float32)
-    recorded = [panel.layout.onset.any(), panel.layout.deaths and panel.layout.onset.any(), panel.layout.deaths]
-    for cause in np.flatnonzero(np.array(recorded)):
-        index, start, stop, weight, happened = causes[cause]
-        for piece, (low, high) in enumerate(itertools.pairwise(EDGES)):
-            inside = (stop <= high) & ((stop > low) | (piece == 0))
-            exposure[:, cause, piece] = np.bincount(index, weight * (stop.clip(low, high) - start.clip(low, high)))
-            events[:, cause, piece] = np.bincount(index, happened * inside)
-            if cause < 2:
-                # Onsets bunch where visits do. Counting each at its piece's middle keeps the risk at the edges right.
-                ended, middle = (causes[0][4] + causes[1][4]) * inside, min((low + high) / 2, low + _HALF_A_PIECE)
-                exposure[:, cause, piece] += np.bincount(index, ended * (middle - stop))
-    return FollowUp(exposure.clip(0), events)
+    firsts = onsets[span] / chance[span], 1.0 * dies[span]
+    # Where the living have a last contact, deaths need no visits and no weights.
+    contacts = np.isfinite(panel.followed[~panel.died]).any()
+    left = np.nan_to_num(panel.followed[panel.person[origins]] - years[origins])
+    direct = np.arange(len(origins)), 0 * left, left, np.ones(len(left)), 1.0 * panel.died[panel.person[origins]]
+    found = np.zeros((len(EDGES) - 1, CAUSES, 2, len(origins)), np.float32)
+    for piece, (low, high) in enumerate(pairwise(EDGES)):
+        # A factor that everyone shares within a piece changes no hazard, and keeps late weights near 1.
+        logs = burden[span] - burden[origin] + np.log(chance.mean()) * low / gap
+        weight = np.exp(np.minimum(logs, np.log(_HEAVIEST)))
+        if panel.layout.onset.any():
+            # Onsets bunch where visits do. Ending each at its piece's middle keeps the risk at the edges right.
+            early = (min((low + high) / 2, low + _HALF_A_PIECE) - stop) * sum(firsts)
+            shift = _spread(index, start, stop, weight * free, early, piece)[1]
+            for cause in range(1 + panel.layout.deaths):
+                found[piece, cause] = _spread(index, start, stop, weight * free, firsts[cause], piece)
+                found[piece, cause, 0] += shift
+        if panel.layout.deaths:
+            found[piece, 2] = (
+                _spread(*direct, piece) if contacts else _spread(index, start, stop, weight, firsts[1], piece)
+            )
+    return FollowUp(*np.ascontiguousarray(found.clip(0).transpose(2, 3, 1, 0)))
