@@ -10,8 +10,8 @@ from torch import Tensor
 from dementia_kit.evaluation.survival import CAUSES, EDGES
 
 _STARTS, _LENGTHS = torch.tensor(EDGES[:-1]).float(), torch.tensor(EDGES).float().diff()
-# A person's log hazard departs from the base by a constant, and by a term that fades with time.
-_BASIS = torch.stack([torch.ones_like(_STARTS), torch.exp(-_STARTS / 3) - 0.5])
+# A person's log hazard departs from the base by a constant, and by terms that fade at three speeds.
+_BASIS = torch.stack([torch.ones_like(_STARTS), *(torch.exp(-_STARTS / years) - 0.4 for years in (1, 3, 9))])
 OUTPUTS = CAUSES * len(_BASIS)
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from decimal import Decimal
 
 # Spellings of "no value" in any column, and those that could also be the name of a category.
 MISSING = frozenset(
@@ -11,6 +12,7 @@ UNKNOWN = frozenset(["unknown", "unk", "nd", "n.d", "not done", "not available",
 NO_NUMBER = MISSING | UNKNOWN | {"none"}
 
 _DECIMAL = re.compile(r"([+-]?\d+\.\d*?)0*")
+_EXPONENT = re.compile(r"[+-]?\d(\.\d+)?e[+-]\d{1,2}")
 
 
 def tidy(text: str) -> str:
@@ -20,7 +22,9 @@ def tidy(text: str) -> str:
 
 def fold(text: str) -> str:
     """The key of a category: "MCI", " mci" and "Mci." share one, and so do "1" and "1.0"."""
-    word = tidy(text).casefold()
+    word = tidy(text).casefold().replace("−", "-")
+    if _EXPONENT.fullmatch(word):
+        word = f"{Decimal(word):f}"
     if number := _DECIMAL.fullmatch(word.replace(",", ".")):
         word = number[1]
     return word.rstrip(".") or word

@@ -17,6 +17,10 @@ def _text(cell: object) -> str:
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15 else str(cell)
 
 
+def _has_point(cell: object) -> bool:
+    return isinstance(cell, float) and not cell.is_integer()
+
+
 def open_workbook(path: Path, sheet: str | None, expected: Collection[str]) -> RawTable:
     """The sheet named, or else the only one that holds the expected headings."""
     if zipfile.is_zipfile(path):
@@ -46,7 +50,7 @@ def open_workbook(path: Path, sheet: str | None, expected: Collection[str]) -> R
     def read(positions: Sequence[int]) -> dict[int, Cells]:
         columns = {position: [row[position] for row in rows[top + 1 :]] for position in positions}
         return {
-            position: Cells.of(pa.array(map(_text, cells), pa.string()), typed=float in set(map(type, cells)))
+            position: Cells.of(pa.array(map(_text, cells), pa.string()), typed=any(map(_has_point, cells)))
             for position, cells in columns.items()
         }
 

@@ -139,7 +139,7 @@ def _best_chance_of_dementia(truth, pairs):
 
 def truth(folder):
     """The default model on simulated UDS people whom it was not fitted on, and on pbcseq's real deaths."""
-    model = dementia_kit.fit(truths.simulated_uds(folder, 20_000, 0)[0])
+    model = dementia_kit.fit(truths.simulated_uds(folder, 45_000, 0)[0])
     cohort, known = truths.simulated_uds(folder, 20_000, 1)
     for years in (3, 5, 10):
         fifths = truths.fifths_of_onset(model, cohort, known, years)

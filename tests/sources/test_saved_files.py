@@ -104,6 +104,12 @@ def test_korean_headings_and_levels_need_only_the_encoding_that_the_error_names(
     assert visits.select("person", "status", "female").rows() == [("가1", "aMCI", 1), ("가1", "dementia", 1)]
 
 
+def test_a_numeric_level_or_code_is_the_same_however_its_number_is_written(tmp_path):
+    described = PLAIN | {"variables": {"x": {"kind": "category", "levels": [0.5, 1], "missing": [-4]}}}
+    cohort = built(tmp_path, "id;t;x\na;0;0,50\na;1;5.0E-01\na;2;1.0\na;3;−4\n", described)
+    assert cohort.visits["x"].to_list() == ["0.5", "0.5", "1", None]
+
+
 def test_an_ambiguous_date_names_the_setting_that_settles_it(tmp_path):
     text, described = "id,t,x\na,03/04/2015,1\na,03/05/2015,1\n", PLAIN | {"time": {"column": "t", "unit": "date"}}
     with pytest.raises(InputError, match="--date-order"):
