@@ -1,8 +1,10 @@
 """The look-up of parts by kind and name."""
 
+import inspect
 from dataclasses import dataclass, field
 from functools import cache, partial
 from importlib.metadata import distributions, entry_points
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Literal, get_args
 
@@ -23,9 +25,11 @@ class Entry:
     package: str
     target: object
 
-    @property
-    def version(self) -> str:
-        return next((found.version for found in distributions(name=self.package)), "")
+    def fingerprint(self) -> str:
+        """The package's version, and the code of the part's own module, which changes without it in development."""
+        file = Path(inspect.getfile(self.load()))
+        code = file.read_text(encoding="utf-8") if file.suffix == ".py" and file.is_file() else ""
+        return next((found.version for found in distributions(name=self.package)), "") + code
 
     def load(self) -> Any:
         if self.kind == "source" or not isinstance(self.target, str):

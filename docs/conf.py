@@ -21,7 +21,13 @@ def _table(title, model, skipped=()):
         if name not in skipped:
             schema = model.model_json_schema()["properties"][name]
             choices = [choice for option in (schema, *schema.get("anyOf", ())) for choice in option.get("enum", ())]
-            default = "required" if field.is_required() else "" if (value := schema.get("default")) in (None, [], "") or isinstance(value, dict) else f"`{str(value).lower() if isinstance(value, bool) else value}`"
+            default = (
+                "required"
+                if field.is_required()
+                else ""
+                if (value := schema.get("default")) in (None, [], "") or isinstance(value, dict)
+                else f"`{str(value).lower() if isinstance(value, bool) else value}`"
+            )
             lines.append(f"| `{name}` | {default} | {field.description}{f' One of: {choices}.' if choices else ''} |")
     return "\n".join(lines) + "\n" if len(lines) > 4 else ""
 

@@ -10,7 +10,11 @@ from dementia_kit.registry import registry
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(bash|python|toml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-PAGES = {path.name: blocks for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if (blocks := BLOCK.findall(path.read_text()))}
+PAGES = {
+    path.name: blocks
+    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    if (blocks := BLOCK.findall(path.read_text()))
+}
 
 
 @pytest.mark.parametrize("page", PAGES)

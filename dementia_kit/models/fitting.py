@@ -93,7 +93,7 @@ class _Plan:
         return [folds == split for split in range(min(count, parts))]
 
     def jobs(self, device: str) -> Iterator[Job]:
-        packages = [entry.version for entry in self.recipe.entries()]
+        packages = [entry.fingerprint() for entry in self.recipe.entries()]
         facts = [_code_digest(), self.training.digest, self.recipe.model_dump_json(), self.coding.model_dump_json()]
         for split, held in enumerate(self.held):
             key = hashlib.sha256(repr([*facts, *packages, device, split]).encode()).hexdigest()[:32]

@@ -1,6 +1,7 @@
 """`dkit predict` and `dkit impute`."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -25,20 +26,17 @@ Table = Raw | Sequence[Raw] | Cohort
 
 
 def _for_new_people(model: Forecaster) -> Source:
-    """The model's source, less the outcomes and the columns that the model does not read."""
+    """The model's source, less the outcomes and the columns that the model does not read.
+
+    Its rules of eligibility go too: they could drop the very visit that a horizon counts from.
+    """
     source, plan = model.source, Plan(model.source)
-    wanted = {
-        *model.coding.layout.variables,
-        "age",
-        "status",
-        *plan.times,
-        *(key for rule in plan.rules for key in rule.values()),
-    }
+    wanted = {*model.coding.layout.variables, "age", "status", *plan.times}
     for key in reversed(plan.derived):
         wanted |= set(plan.derived[key].inputs.values()) if key in wanted else set()
     variables = {name: variable for name, variable in source.variables.items() if name in wanted}
     return source.model_copy(
-        update={"variables": variables, "follow_up": None, "site": (), "features": {}, "subgroups": ()}
+        update={"variables": variables, "follow_up": None, "site": (), "keep": (), "features": {}, "subgroups": ()}
     )
 
 
@@ -46,6 +44,9 @@ def _read(model: Forecaster, table: Table, source: Source, options: Mapping[str,
     cohort = table if isinstance(table, Cohort) else read_cohort(table, source, options)
     for note in cohort.provenance.notes:
         log.info(note)
+    for above, step in pairwise(() if cohort is table else cohort.provenance.steps):
+        if step.visits < above.visits:
+            log.warning('%d rows of the table are left out at the step "%s".', above.visits - step.visits, step.step)
     inputs = [
         *dict.fromkeys(model.coding.layout.variables),
         *["age"] * bool(model.coding.age),

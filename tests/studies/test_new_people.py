@@ -60,6 +60,13 @@ def test_column_order_letter_case_and_fewer_categories_change_no_forecast(run):
     )
 
 
+def test_a_rule_of_eligibility_never_moves_the_origin_of_a_forecast():
+    eligible = cohort_of(clinic(60), keep=[{"sql": "status != 'dementia'", "reason": "dementia"}])
+    forecasts = dementia_kit.predict(dementia_kit.fit(eligible, model="carry-forward", **QUICK), NEW, horizon=1)
+    last = NEW.unique("id", keep="last", maintain_order=True)
+    assert "dementia" in last["dx"] and forecasts["volume"].to_list() == pytest.approx(last["volume"].to_list())
+
+
 def test_without_recorded_deaths_the_risk_says_that_it_assumes_life():
     model = dementia_kit.fit(
         cohort_of(clinic(40), follow_up=None), heads=["onset"], workers=1, settings={"network.epochs": 1}

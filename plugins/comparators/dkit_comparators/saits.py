@@ -50,17 +50,18 @@ class SAITS(Imputer):
     def __init__(self, setup: Setup, settings: Settings) -> None:
         super().__init__(setup, settings)
         count, width = setup.variables, settings.width
-        self.embed = nn.ModuleList(nn.Linear(2 * count, width) for _ in range(2))
+        self.embed = nn.ModuleList(nn.Linear(2 * count + setup.context, width) for _ in range(2))
         self.layers = nn.ModuleList(Layer(width, settings.inner, settings.dropout) for _ in range(2 * settings.layers))
         self.first = nn.Linear(width, count)
         self.second = nn.Sequential(nn.Linear(width, count), nn.ReLU(), nn.Linear(count, count))
         self.gate = nn.Linear(count + settings.visits, count)
         self.rates = nn.Buffer(10_000 ** -(torch.arange(0, width, 2) / width), persistent=False)
 
-    def _block(self, number: int, values: Tensor, mask: Tensor, valid: Tensor) -> tuple[Tensor, Tensor]:
+    def _block(self, number: int, values: Tensor, mask: Tensor, history: History) -> tuple[Tensor, Tensor]:
+        valid = history.valid
         places = torch.arange(valid.shape[1], device=valid.device)
         angles = places[:, None] * self.rates
-        rows = self.embed[number](torch.cat([values, mask], -1)) + torch.stack(
+        rows = self.embed[number](torch.cat([values, mask, history.context], -1)) + torch.stack(
             [angles.sin(), angles.cos()], -1
         ).flatten(1)
         # Padding is barred more firmly than the visit itself, so that a lone visit attends to itself.
@@ -72,8 +73,8 @@ class SAITS(Imputer):
     def forward(self, history: History, state: Tensor | None = None) -> Imputed:
         actual, valid = history.values, history.valid
         mask = history.mask * (torch.rand_like(actual) > 0.2) if self.training else history.mask
-        first = self.first(self._block(0, actual * mask, mask, valid)[0])
-        rows, attention = self._block(1, torch.lerp(first, actual, mask), mask, valid)
+        first = self.first(self._block(0, actual * mask, mask, history)[0])
+        rows, attention = self._block(1, torch.lerp(first, actual, mask), mask, history)
         second, attended = (
             self.second(rows),
             functional.pad(attention.mean(1), (0, self.settings.visits - valid.shape[1])),
