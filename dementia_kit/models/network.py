@@ -42,6 +42,8 @@ class NetworkModel(Model):
     class Settings(Model.Settings, Descent):
         width: int | None = Field(None, ge=1, le=8192)
         """Of embeddings and states. By default 32, or 64 from 2,000 training people, or 128 from 20,000."""
+        learning_rate: float | None = Field(None, gt=0)  # type: ignore[assignment]
+        """AdamW's step size. By default, 0.16 over the width."""
         batch: int | None = Field(None, ge=1)
         """People in a step. By default, from 16 to 256 as the cohort grows."""
         context: tuple[Literal["age", "gap", "status", "horizon"], ...] = ("age", "gap", "status", "horizon")
@@ -128,9 +130,12 @@ class NetworkModel(Model):
         }
         return list(batches_of(panel, pairs, context, size, self.device, followed)), facts
 
+    def step_size(self, width: int) -> float:
+        return float(self.settings.learning_rate or 0.16 / width)
+
     def fit(self, train: Panel, validation: Panel, seed: int) -> State:
-        own = self.settings
-        batches, state = self.lessons(train, own.batch or int(np.clip(train.people // 10, 16, 256)), seed)
+        batches, state = self.lessons(train, self.settings.batch or int(np.clip(train.people // 10, 16, 256)), seed)
+        own = self.settings.model_copy(update={"learning_rate": self.step_size(state["width"])})
         checks, _ = self.lessons(validation.sample(_MOST_VALIDATION_PEOPLE), 256, seed)
         checks = checks or batches
         wide = self.recipe.imputer == "quadratic" and state["width"] >= 128 and devices.has_bfloat16(self.device)

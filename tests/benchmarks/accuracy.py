@@ -1,6 +1,7 @@
 """Accuracy on the open cohorts, with the referee's folds, peers and scores; and against the simulator's truth."""
 
 import importlib
+import logging
 import sys
 import tomllib
 from functools import partial
@@ -24,6 +25,7 @@ COHORTS = ("paquid", "oasis2", "pbcseq")
 
 
 def _referee():
+    logging.getLogger("dementia_kit").setLevel(logging.ERROR)
     sys.path.append(str(SHARED / "referee"))
     return importlib.import_module("referee")
 

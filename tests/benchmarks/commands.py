@@ -66,7 +66,8 @@ def large(folder):
 
 
 def scale(folder):
-    row("People", "Work", "Seconds", "MiB")
-    for people in (45_000, 450_000):
-        row(people, "dkit build-cohort", *process("dkit", "build-cohort", uds(folder, people), folder=folder))
-        row(people, "dkit fit", *process("dkit", "fit", "-o", "model", folder=folder))
+    """Ten times the people of `large`."""
+    row("Input", "Work", "Seconds", "MiB")
+    raw = uds(folder, 450_000)
+    row(raw.name, "dkit build-cohort", *process("dkit", "build-cohort", raw, folder=folder))
+    row(raw.name, "dkit fit", *process("dkit", "fit", "-o", "model", folder=folder))

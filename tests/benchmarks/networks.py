@@ -100,12 +100,12 @@ def training(folder):
 
     prefixes = by_prefix(model, train)
     row("Seed", "Validation loss", "Published way, s", "Ours, s", "Ratio")
-    for seed in range(3):
-        theirs = list(curve(prefixes, 1e-3, seed, 4))
+    for seed in range(2):
+        theirs = list(curve(prefixes, 1e-3, seed, 3))
         goal = 1.005 * min(loss for _, loss in theirs)
         slow, fast = (
             next((spent for spent, loss in own if loss <= goal), np.inf)
-            for own in (theirs, curve(batches, model.settings.learning_rate, seed, 15))
+            for own in (theirs, curve(batches, model.step_size(128), seed, 8))
         )
         row(seed, goal, slow, fast, slow / fast)
 

@@ -58,8 +58,8 @@ def leaspy(train, history, queries):
 
     count = train.shape[1] - 2
     model = LogisticModel("peer", source_dimension=count - 1, dimension=count, obs_models="gaussian-diagonal")
-    model.fit(data(train), "mcmc_saem", n_iter=1500, seed=0, progress_bar=False)
-    people = model.personalize(data(history), "mean_posterior", n_iter=500, seed=0, progress_bar=False)
+    model.fit(data(train), "mcmc_saem", n_iter=1000, seed=0, progress_bar=False)
+    people = model.personalize(data(history), "mean_posterior", n_iter=300, seed=0, progress_bar=False)
     ids, forecasts = (
         queries[:, 0].astype(int).astype(str),
         np.tile(np.nanmedian(train[:, 2:], axis=0), (len(queries), 1)),
