@@ -63,7 +63,7 @@ def _contest(name, seed, models, folder=None):
     referee, kept = _referee(), []
     cohort = referee.COHORTS[name]()
     entrants = dict(referee.PEERS) if folder else {"carry-forward": referee.PEERS["carry-forward"]}
-    entrants |= {"Leaspy": partial(_leaspy, folder / f"{name}-{seed}")} if folder else {}
+    entrants |= {"Leaspy, seed 0": partial(_leaspy, folder / name)} if folder and seed == 0 else {}  # it is slow
     entrants |= {label: partial(_ours, options, [] if options else kept) for label, options in models.items()}
     scores = referee.contest(cohort, entrants, seed).rename_axis("model").reset_index().assign(cohort=name)
     if not kept:
@@ -90,6 +90,9 @@ def table(folder):
     results = Parallel(-1)(delayed(_contest)(name, seed, models, folder) for name in COHORTS for seed in range(3))
     scores = pd.concat([own for own, _ in results]).groupby(["cohort", "model"], sort=False).mean()
     print(scores.round(4).to_string())
+    for own, _ in results[::3]:
+        row(own.cohort[0], "blend, seed 0: MAE in SDs", own.set_index("model").mae_sd["blend"])
+    scores = scores.drop("Leaspy, seed 0", level=1)
     ours, peers = scores.xs("blend", level=1), scores.drop(list(models), level=1).groupby("cohort", sort=False).min()
     for label, other in {
         "the best peer": peers,
