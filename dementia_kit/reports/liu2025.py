@@ -25,7 +25,7 @@ def _table_three(examples: pl.DataFrame, levels: Sequence[str]) -> pl.DataFrame:
 
 def add_protocol(page: Page, examples: pl.DataFrame, levels: Sequence[str]) -> None:
     models = {model: own for (model,), own in examples.partition_by("model", as_dict=True).items()}
-    people = models.pop("carry-forward").unique("person")
+    people = models.pop("carry-forward").unique(["person", "status"])
     counts = [
         {"Status before": before}
         | {
@@ -36,7 +36,7 @@ def add_protocol(page: Page, examples: pl.DataFrame, levels: Sequence[str]) -> N
     ]
     page.table(
         "table_1",
-        "Table 1. Each person's status at their last visit, against their status 3 to 10 years before.",
+        "Table 1. Each example's status, against the status 3 to 10 years before.",
         pl.DataFrame(counts),
     )
     bands = _table_three(examples, levels)

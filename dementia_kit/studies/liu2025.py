@@ -14,8 +14,11 @@ _HORIZONS = (3.0, 10.0)
 
 
 def examples(predictions: pl.DataFrame) -> pl.DataFrame:
-    """One for each person: their last visit, from the visits at least 3 years before, if the gap is 10 at most."""
-    each, ahead = ("model", "fold", "person"), pl.col("years_ahead")
+    """Each person's last visit, from the visits at least 3 years before, if the gap is 10 at most.
+
+    The selection ends nobody at aMCI, so the last aMCI visit of those who go on to AD is an example too.
+    """
+    each, ahead = ("model", "fold", "person", pl.col("status") == "aMCI"), pl.col("years_ahead")
     then = pl.col("origin_years") + ahead
     to_last = predictions.filter(then > then.max().over(each) - 1e-6, ahead >= _HORIZONS[0])
     return to_last.filter(ahead == ahead.min().over(each), ahead <= _HORIZONS[1])

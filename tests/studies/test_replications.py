@@ -27,19 +27,18 @@ def briefly(monkeypatch):
     monkeypatch.setattr(experiment, "plan_study", brief)
 
 
-def test_lius_example_is_the_last_visit_from_the_latest_origin_three_years_before():
-    visits = {"a": [0, 1, 2.5, 5], "b": [0, 2], "c": [0, 11]}
+def test_lius_examples_are_the_last_visit_and_the_last_with_amci_from_three_years_before():
+    visits = {"a": {0: "normal", 1: "normal", 3.5: "aMCI", 5: "AD"}, "b": {0: "AD", 2: "AD"}, "c": {0: "AD", 11: "AD"}}
     pairs = [
-        ("m", 0, person, float(start), float(end - start))
-        for person, years in visits.items()
-        for start in years
-        for end in years
+        ("m", 0, person, float(start), float(end - start), own[end])
+        for person, own in visits.items()
+        for start in own
+        for end in own
         if end > start
     ]
-    found = liu2025.examples(
-        pl.DataFrame(pairs, ["model", "fold", "person", "origin_years", "years_ahead"], orient="row")
-    )
-    assert found.rows() == [("m", 0, "a", 1, 4)]
+    columns = ["model", "fold", "person", "origin_years", "years_ahead", "status"]
+    found = liu2025.examples(pl.DataFrame(pairs, columns, orient="row"))
+    assert found.rows() == [("m", 0, "a", 0, 3.5, "aMCI"), ("m", 0, "a", 1, 4, "AD")]
 
 
 def test_liu2025_gives_its_tables_and_marks_each_as_simulated(tmp_path, opened):
