@@ -119,7 +119,9 @@ def matrix(axes: Axes, shares: np.ndarray, labels: Sequence[Sequence[str]], leve
 
 def svg_of(figure: Figure, simulated: bool) -> bytes:
     if simulated:
-        figure.text(0.995, 0.005, "Simulated data", ha="right", va="bottom", color=GREY, fontsize=7.5)
+        strip = 0.15 / figure.get_figheight()
+        figure.set_layout_engine("constrained", rect=(0, strip, 1, 1 - strip))
+        figure.text(0.995, 0.005, "Simulated data", ha="right", va="bottom", in_layout=False, color=GREY, fontsize=7.5)
     buffer = io.BytesIO()
     figure.savefig(buffer, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     return buffer.getvalue()
