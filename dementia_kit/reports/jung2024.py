@@ -8,7 +8,6 @@ from dementia_kit.evaluation.published import holm, wilcoxon
 from dementia_kit.reports import privacy
 from dementia_kit.reports.numbers import VALUE_METRICS, number, side_by_side
 from dementia_kit.reports.page import Page
-from dementia_kit.reports.variables import add_trajectories, trajectories
 
 _PROTOCOLS = {
     "one_step": ("One step ahead, from all earlier years", pl.col("years_ahead") == 1),
@@ -68,8 +67,8 @@ def add_errors(page: Page, predictions: pl.DataFrame, targets: Mapping[str, str]
         )
 
 
-def add_courses(page: Page, ours: pl.DataFrame, targets: Mapping[str, str]) -> None:
-    add_trajectories(page, "Trajectories by group.", trajectories(ours, targets), targets)
+def add_courses(page: Page, table_name: str, by: str, ours: pl.DataFrame, targets: Mapping[str, str]) -> None:
+    """Each group's observed and forecast change. `by` names the model."""
     tables = []
     for name in targets:
         observed, forecast, last = pl.col(f"{name}_observed"), pl.col(name), pl.col(f"{name}_last")
@@ -90,11 +89,8 @@ def add_courses(page: Page, ours: pl.DataFrame, targets: Mapping[str, str]) -> N
         for name, group, r, observed, forecast, _ in table.rows()
     ]
     headings = ["Measure", "Group", "Pearson's r", "Observed change a year", "Forecast change a year"]
-    caption = (
-        "Forecasts from the first visit against what was observed. Persistence alone gives a high r. "
-        "Amyloid is never an input."
-    )
-    page.table("courses", caption, pl.DataFrame(shown, headings, orient="row"), table)
+    caption = f"Forecasts from the first visit by {by}, against what was observed. Persistence alone gives a high r."
+    page.table(table_name, caption, pl.DataFrame(shown, headings, orient="row"), table)
 
 
 def add_svm(page: Page, folds: pl.DataFrame) -> None:

@@ -7,7 +7,19 @@ from pydantic import BeforeValidator, Field, model_validator
 from dementia_kit.settings import Settings
 from dementia_kit.sources.spelling import fold
 
-COHORT_COLUMNS = ("person", "years", "age", "status")
+# Columns of cohorts, forecasts and exports, which no variable may share.
+RESERVED = ("person", "years", "age", "status", "years_ahead", "origin_years", "fold")
+_BESIDE_FORECASTS = (
+    "model",
+    "group",
+    "start",
+    "origin_status",
+    "at_risk",
+    "extrapolated",
+    "risk_onset",
+    "risk_death",
+    "risk_assumes",
+)
 
 
 def _one_or_more(value: Any) -> Any:
@@ -212,7 +224,10 @@ class Source(Settings):
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:
-        taken = {*COHORT_COLUMNS, "years_ahead"}
+        targets = [name for name, variable in self.variables.items() if variable.forecast]
+        beside = {*_BESIDE_FORECASTS, *(f"p_{level}" for level in (self.status.levels if self.status else ()))}
+        beside |= {f"{name}_{suffix}" for name in targets for suffix in ("lo", "hi", "observed", "last")}
+        taken = {*RESERVED, *(name.casefold() for name in beside.intersection(targets))}
         for name in [*self.variables, *self.columns]:
             if name.casefold() in taken or name[0] in "^@*":
                 raise ValueError(

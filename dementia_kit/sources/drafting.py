@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from dementia_kit.sources.description import COHORT_COLUMNS
+from dementia_kit.sources.description import RESERVED
 from dementia_kit.sources.guessing import Guesses
 from dementia_kit.sources.profiling import Profile
 
@@ -125,7 +125,7 @@ def draft(
     if site := guesses.site:
         lines.append(assignment("site", site.heading))
         notes[site.heading] = "site"
-    variables, leaks, forecast, taken = [], [], 0, {*COHORT_COLUMNS, "years_ahead"}
+    variables, leaks, forecast, taken = [], [], 0, set(RESERVED)
     for column in (column for column in guesses.columns if column.heading and column.heading not in notes):
         name, changes, doubt = column.heading.lstrip("^@*") or "column", guesses.changes(column), guesses.doubt(column)
         while name.casefold() in taken:

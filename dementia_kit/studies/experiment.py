@@ -111,8 +111,8 @@ class Experiment:
             workers,
         )
 
-    def right_defaults(self, network: ModelOptions, horizons: tuple[float, float]) -> pl.DataFrame:
-        """Scores of the default model and of the paper's network with default settings, on everyone."""
+    def right_defaults(self, network: ModelOptions, horizons: tuple[float, float]) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """On everyone: scores of the default model and the paper's network, and the default model's predictions."""
         studies = [plan_study(self.cohort, {"seed": self.seed, **options}) for options in (ModelOptions(), network)]
         split = split_people(self.cohort, min(self.folds, 5), self.seed)
         _, predictions = self.cross_validate(
@@ -120,7 +120,8 @@ class Experiment:
         )
         targets = [name for name in self.cohort.source.variables if f"{name}_observed" in predictions]
         scorer = Scorer(predictions.filter(pl.col("years_ahead").is_between(*horizons)), self.cohort.levels, targets)
-        return privacy.enough(scorer.scores([group for group in scorer.groups() if group[0] in ("all", "origin")]))
+        scores = scorer.scores([group for group in scorer.groups() if group[0] in ("all", "origin")])
+        return privacy.enough(scores), scorer.pairs
 
     def page(self, title: str, selected: Cohort) -> Page:
         """A page that starts with the published figures."""

@@ -18,6 +18,7 @@ from dementia_kit.registry import registry
 from dementia_kit.reports import drawing, jung2024, regions
 from dementia_kit.reports.page import Page
 from dementia_kit.reports.people import table_one
+from dementia_kit.reports.variables import add_trajectories, trajectories
 from dementia_kit.studies import describing
 from dementia_kit.studies.experiment import Experiment
 from dementia_kit.studies.options import ModelOptions
@@ -115,16 +116,14 @@ def replication(experiment: Experiment) -> Page:
         table_one(baseline, tuple(groups.drop_nulls().unique().sort())),
     )
     jung2024.add_errors(page, predictions, targets, _OURS)
-    ours = (
-        predictions.filter(model=_OURS)
-        .join(first.select("person", group=groups), on="person", maintain_order="left")
-        .drop_nulls("group")
-    )
-    jung2024.add_courses(page, ours, targets)
+    grouped = first.select("person", group=groups).drop_nulls()
+    ours = predictions.filter(model=_OURS).join(grouped, on="person", maintain_order="left")
+    add_trajectories(page, "Trajectories by group.", trajectories(ours, targets), targets)
+    jung2024.add_courses(page, "courses", f"{_OURS}, which is never told amyloid", ours, targets)
     regions.add_regions(page, ours, first, mri)
     if has_amyloid:
         jung2024.add_svm(page, _svm(experiment, cohort, amyloid, models[_OURS], splits))
-    jung2024.add_defaults(
-        page, experiment.right_defaults({"imputer": "decay", "encoder": "decay-gru"}, (0, 3.5)), targets
-    )
+    scores, default = experiment.right_defaults({"imputer": "decay", "encoder": "decay-gru"}, (0, 3.5))
+    jung2024.add_defaults(page, scores, targets)
+    jung2024.add_courses(page, "courses_by_default", "blend", default.join(grouped, on="person"), targets)
     return page

@@ -46,5 +46,5 @@ def replication(experiment: Experiment) -> Page:
     page.section("Ours, under the paper's protocol")
     add_flow(page, selected.attrition())
     add_protocol(page, examples(predictions), selected.levels)
-    add_defaults(page, experiment.right_defaults({"imputer": "linear", "encoder": "lstm"}, _HORIZONS))
+    add_defaults(page, experiment.right_defaults({"imputer": "linear", "encoder": "lstm"}, _HORIZONS)[0])
     return page

@@ -9,7 +9,7 @@ import dementia_kit
 from dementia_kit import InputError
 from dementia_kit.cohorts.selecting import as_of, on_grid
 from dementia_kit.studies.presets import under_preset
-from tests.making import clinic, cohort_of
+from tests.making import clinic, cohort_of, source
 
 COLUMNS = {
     "NACCID": ["A1", "B2", "C3"],
@@ -54,6 +54,12 @@ def test_the_queries_agree_with_a_slow_oracle(rows):
     rows = list({(row["NACCID"], row["NACCFDYS"]): row for row in rows}.values())
     visits = dementia_kit.build_cohort(pl.DataFrame(rows + rows[:1]), source="uds").visits
     assert visits.select("person", "years", "status", "TRAILB", "EDUC").rows() == oracle(rows)
+
+
+@pytest.mark.parametrize("name", ["fold", "model", "p_mci", "volume_lo"])
+def test_a_name_that_would_clash_in_the_output_is_refused_at_the_start(name):
+    with pytest.raises(ValueError, match=f"the name {name} is taken"):
+        source(variables={"volume": {"forecast": True}, name: {"column": "MMSE", "forecast": True}})
 
 
 def test_each_step_counts_whom_it_leaves_out():
