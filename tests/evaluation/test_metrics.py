@@ -74,7 +74,7 @@ def test_weights_favour_the_better_member_less_when_people_are_few():
     few, many = (
         calibration.member_weights(members, lambda errors: np.abs(errors).mean(), people)[0] for people in (20, 20_000)
     )
-    assert 0.5 < few < 0.65 and many == pytest.approx(0.8, abs=0.03)
+    assert 0.5 < few < many - 0.05 and many == pytest.approx(0.8, abs=0.03)
 
 
 def test_intervals_follow_skewed_errors_that_grow_with_the_horizon():

@@ -122,7 +122,8 @@ def test_the_mean_risk_of_death_agrees_with_kaplan_meier_on_real_deaths(data):
     survival = SurvfuncRight(first["futime"].to_numpy() / 365.25, first["status"].to_numpy() == 2)
     for years in (2, 5, 8):
         risk = dementia_kit.predict(model, first.drop("futime", "status"), horizon=years)["risk_death"].mean()
-        assert risk == pytest.approx(1 - survival.surv_prob[survival.surv_times <= years][-1], abs=0.035)
+        last = np.flatnonzero(survival.surv_times <= years)[-1]
+        assert risk == pytest.approx(1 - survival.surv_prob[last], abs=1.96 * survival.surv_prob_se[last])
 
 
 def test_decay_fills_hidden_cells_of_paquid_better_than_the_mean_and_the_last_value(data):
