@@ -123,7 +123,10 @@ def add_status(page: Page, run: Evidence) -> None:
     page.figure(
         "discrimination", "Forecasts of status by horizon, with 95% intervals.", by_horizon(horizons, titles), horizons
     )
-    main, changed = scores.filter(pl.col("by").is_in(["all", "horizon", "origin"])), scores.filter(by="change")
+    main, changed = (
+        scores.filter(pl.col("by").is_in(["all", "horizon", "origin"])),
+        scores.filter(pl.col("metric") != "auc", by="change"),
+    )
     page.table(
         "status",
         "By horizon and by status at the origin, with 95% intervals.",
@@ -131,7 +134,7 @@ def add_status(page: Page, run: Evidence) -> None:
         main,
     )
     caption = "Forecasts whose status changed. They are chosen by their outcome, so every model looks worse here."
-    page.table("status_changed", caption, side_by_side(changed, STATUS_METRICS), changed)
+    page.table("status_changed", caption, side_by_side(changed, STATUS_METRICS[1:]), changed)
     chances = [f"p_{level}" for level in facts.levels]
     pairs = (
         run.own.select("person", "origin_years", "years_ahead", "at_risk", "status", *chances)

@@ -13,7 +13,8 @@ SPEED = {
     "folds": networks.folds,
     "pypots": peers.pypots,
     "build": commands.build,
-    "commands": commands.commands,
+    "small": commands.small,
+    "medium": commands.medium,
     "large": commands.large,
     "scale": commands.scale,
 }

@@ -50,14 +50,18 @@ def _through_the_command_line(folder, raw):
     return cohort
 
 
-def commands(folder):
+def small(folder):
     row("Input", "Work", "Seconds", "MiB")
     row("", "dkit demo", *process("dkit", "demo", folder=folder))
-    for raw in (uds(folder, 4500), PAQUID):
-        cohort = _through_the_command_line(folder, raw)
-        row(raw.name, "fit()", seconds(partial(dementia_kit.fit, cohort)))
+    cohort = _through_the_command_line(folder, PAQUID)
+    row(PAQUID.name, "fit()", seconds(partial(dementia_kit.fit, cohort)))
     words = "dkit run --imputer linear --encoder lstm -o network".split()  # noqa: SIM905
     row(PAQUID.name, " ".join(words[:-2]), *process(*words, folder=folder))
+
+
+def medium(folder):
+    row("Input", "Work", "Seconds", "MiB")
+    _through_the_command_line(folder, uds(folder, 4500))
 
 
 def large(folder):
