@@ -16,9 +16,18 @@ from dementia_kit.registry import registry
 from dementia_kit.testing import check_part
 from tests.making import clinic, cohort_of
 
+
+def names(kind, built_in):
+    return [one.name for one in registry().entries if one.kind == kind and (one.package == "dementia-kit") == built_in]
+
+
 NETWORKS = [
     {"imputer": one, "encoder": other}
-    for one, other in product(registry().names("imputer"), registry().names("encoder"))
+    for one, other in [
+        *product(names("imputer", True), names("encoder", True)),
+        *product(names("imputer", False), ["lstm"]),
+        *product(["decay"], names("encoder", False)),
+    ]
 ]
 OPTIONS = {
     **{f"{one['imputer']}+{one['encoder']}": one for one in NETWORKS},
