@@ -21,6 +21,17 @@ def test_each_command_has_a_function_of_its_name():
         assert getattr(dementia_kit, name.replace("-", "_")).__doc__
 
 
+def test_a_default_fit_leaves_torch_and_lightgbm_to_its_workers(dkit, files):
+    dkit("build-cohort visits.csv --source source.toml")
+    script = """
+import sys, dementia_kit
+dementia_kit.fit("cohort", "model", workers=2, settings={"fitting.splits": 2})
+sys.exit("torch" in sys.modules or "lightgbm" in sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+    assert Path("model/model.json").exists()
+
+
 def test_help_and_building_a_cohort_never_import_torch(files):
     script = """
 import sys

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-import lightgbm
 import numpy as np
 from pydantic import Field
 from scipy.special import softmax
@@ -11,14 +10,14 @@ from scipy.special import softmax
 from dementia_kit.arrays import Floats
 from dementia_kit.models import Forecast, Model, State
 from dementia_kit.models.design import Rows
-from dementia_kit.models.flat import FlatModel, Material
+from dementia_kit.models.flat import FlatModel, Learner, Material
 
 
 def _columns(rows: Rows) -> Floats:
     return np.hstack([rows.known, rows.timed()])
 
 
-class Trees:
+class Trees(Learner):
     """LightGBM, one model a target, all on the same bins."""
 
     class Settings(Model.Settings):
@@ -29,10 +28,9 @@ class Trees:
         leaves: int | None = Field(None, ge=2, le=4096)
         """In each tree. By default, from 4 to 24 as the cohort grows."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-
     def fit(self, material: Material) -> State:
+        import lightgbm
+
         train, own = material.train, self.settings
         size = np.log10(train.people)
         rounds = own.rounds or int(np.interp(size, [2.6, 4], [100, 50]))
@@ -62,11 +60,7 @@ class Trees:
             subset.set_init_score(None if start is None else start[seen])
             return lightgbm.train(options | objective, subset, rounds, keep_training_booster=True).model_to_string()
 
-        state: State = {
-            "values": [
-                boost(change, ~np.isnan(change), None, objective="l1") for change in (train.scores - train.rows.start).T
-            ]
-        }
+        state: State = {"values": [boost(change, ~np.isnan(change), None, objective="l1") for change in train.change.T]}
         odds, known = train.rows.odds, train.status >= 0
         if odds.shape[1] == 2:
             state["status"] = boost(train.status, known, odds[:, 1] - odds[:, 0], objective="binary")
@@ -75,6 +69,8 @@ class Trees:
         return state
 
     def forecast(self, state: State, rows: Rows) -> Forecast:
+        import lightgbm
+
         columns = _columns(rows)
 
         def shift(trees: str | None) -> Floats:

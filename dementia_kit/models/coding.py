@@ -54,7 +54,7 @@ def _scale(values: pl.Series, controls: pl.Series | None) -> dict[str, float]:
     usual = values if controls is None else values.filter(controls)
     if usual.count() < _FEWEST_CONTROLS or usual.n_unique() - usual.has_nulls() < 2:
         usual = values
-    seen = usual.drop_nulls().to_numpy().clip(-1e100, 1e100)
+    seen = usual.drop_nulls().to_numpy()
     return {"mean": float(seen.mean()), "sd": float(seen.std()) if np.ptp(seen) > 0 else 1.0}
 
 

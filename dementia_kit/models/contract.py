@@ -9,8 +9,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from dementia_kit.errors import InputError
-from dementia_kit.models import Forecast, Layout, Panel, Queries, State, devices
+from dementia_kit.models import Forecast, Layout, Panel, Queries, State
 from dementia_kit.models.finishing import unfinished, weighed
+from dementia_kit.models.pool import exclusively
 from dementia_kit.models.recipe import Recipe
 from dementia_kit.models.storing import read_state, write_state
 from dementia_kit.registry import Kind
@@ -90,7 +91,7 @@ def _faults(fit: Callable[[], State], ask: Callable[[State, Panel, Queries], For
         if not _same(whole[own], ask(state, alone, Queries(np.arange(own.sum()), queries.horizon[own]))):
             yield "padding: a person's forecast depends on padding, or on the other people in the batch"
     prefixes = panel.up_to(rows)
-    if not _same(whole, ask(state, prefixes, Queries(prefixes.starts + prefixes.counts - 1, queries.horizon))):
+    if not _same(whole, ask(state, prefixes, Queries(prefixes.ends, queries.horizon))):
         yield "causality: deleting later visits changes an earlier forecast, so it peeks at the future"
     if (
         whole.risk is not None
@@ -112,7 +113,7 @@ def check(recipe: Recipe, what: str) -> None:
         return weighed(members, unfinished(members)["weights"])
 
     try:
-        with devices.exclusively():
+        with exclusively():
             fault = next(
                 _faults(lambda: model.fit(made_up_panel(), made_up_panel(12, 1), 0), ask, made_up_panel(12, 2)), None
             )

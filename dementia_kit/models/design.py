@@ -8,7 +8,7 @@ from dementia_kit.arrays import Floats, Ints
 from dementia_kit.models import Pairs, Panel, Queries, State
 from dementia_kit.models.carry_forward import transitions
 from dementia_kit.models.summaries import summarise
-from dementia_kit.models.trends import fit_trends, trends_at
+from dementia_kit.models.trends import ENOUGH_PEOPLE, fit_trends, trends_at
 
 _LIMIT = 5  # standard deviations
 _MOST_COLUMNS = 160
@@ -56,8 +56,14 @@ class Examples:
 
     rows: Rows
     status: Ints  # -1 where unknown
-    scores: Floats  # NaN where unobserved
+    change: Floats  # of each score from `rows.start`, NaN where unobserved
     people: int
+
+    @property
+    def unit(self) -> Floats:
+        """Each score's mean absolute change."""
+        seen = np.isfinite(self.change).sum(axis=0)
+        return (np.nansum(np.abs(self.change), axis=0) / np.maximum(seen, 1) + 1e-6).astype(np.float32)  # type: ignore[no-any-return]
 
 
 def _changing(panel: Panel) -> Floats:
@@ -91,7 +97,7 @@ class Design:
 
     @classmethod
     def fit(cls, train: Panel) -> "Design":
-        sample = train.sample(4000)
+        sample = train.sample(ENOUGH_PEOPLE)
         loadings, pairs = _loadings(sample), sample.pairs(_SAMPLE)
         state = {"loadings": loadings, "trends": fit_trends(sample, _courses(sample, loadings))}
         state["odds"] = np.log(transitions(train, train.pairs(10 * _SAMPLE)))
@@ -113,7 +119,7 @@ class Design:
             level,
             slope,
             panel.values[origins][:, layout.static],
-            panel.stage[origins, None] == np.arange(layout.levels),
+            panel.stages[origins],
             *(column[origins] for column in (panel.age, np.log1p(panel.years), np.log1p(panel.number))),
         ]
         return np.column_stack([column.astype(np.float32) for column in columns]), level, slope
@@ -135,8 +141,8 @@ class Design:
 
     def examples(self, panel: Panel, most: int, seed: int) -> Examples:
         pairs = panel.pairs(most, seed)
-        people = len(np.unique(panel.person[pairs.origin]))
-        return Examples(self.rows(panel, pairs), panel.status[pairs.target], panel.scores[pairs.target], people)
+        rows, people = self.rows(panel, pairs), len(np.unique(panel.person[pairs.origin]))
+        return Examples(rows, panel.status[pairs.target], panel.scores[pairs.target] - rows.start, people)
 
 
 def _relevance(known: Floats, panel: Panel, pairs: Pairs) -> Floats:

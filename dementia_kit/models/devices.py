@@ -1,20 +1,18 @@
-"""Where torch computes, and in what precision."""
+"""Where torch computes, and in what precision. It is imported on first use, since only workers may need it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from threading import RLock
-
-import torch
-from threadpoolctl import threadpool_limits
 
 from dementia_kit.errors import InputError
 
-_TURN = RLock()
-
 
 def resolve(device: str) -> str:
-    """`auto` is a CUDA card where there is one. Apple's GPU is slower than its CPU on small networks: ask for it."""
-    present = {"cpu": True, "cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    """`auto` is a CUDA card where there is one. Apple's GPU has to be asked for."""
+    if device == "cpu":
+        return device
+    import torch
+
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
     if device == "auto":
         return "cuda" if present["cuda"] else "cpu"
     if not present[device]:
@@ -24,18 +22,20 @@ def resolve(device: str) -> str:
 
 def has_bfloat16(device: str) -> bool:
     """Whether the hardware itself multiplies bfloat16. Emulating it is slower than float32."""
+    import torch
+
     if device == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)  # type: ignore[no-any-return]
     return device == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
 @contextmanager
-def exclusively() -> Iterator[None]:
-    """Compute on one thread, and one job at a time: the threads of a Dask worker share torch's random generator."""
-    with _TURN, threadpool_limits(1):
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1)
-        try:
-            yield
-        finally:
-            torch.set_num_threads(threads)
+def one_torch_thread() -> Iterator[None]:
+    import torch
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

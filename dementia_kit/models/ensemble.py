@@ -6,26 +6,16 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import torch
 from jaxtyping import Float
-from pydantic import Field
 from torch import Tensor, nn
 
 from dementia_kit.arrays import Floats
 from dementia_kit.models import State
-from dementia_kit.models.training import Descent, descend, load_weights, seeded
+from dementia_kit.models.descent import Small
+from dementia_kit.models.flat import Material
+from dementia_kit.models.training import descend, load_weights, seeded
 
 Loss = Callable[..., Tensor]
 """From outputs [seed, row, output], and those rows of each target, to their mean loss."""
-
-
-class Small(Descent):
-    seeds: int = Field(4, ge=1, le=64)
-    """Networks whose forecasts are averaged."""
-    width: int | None = Field(None, ge=1, le=4096)
-    """Of the hidden layers. By default 32, or 64 from 2,000 training people."""
-    learning_rate: float = Field(0.01, gt=0)
-    """AdamW's step size."""
-    patience: int = Field(4, ge=1)
-    """Stop after this many checks with no better loss on the validation people."""
 
 
 class Ensemble(nn.Module):
@@ -53,11 +43,10 @@ def fit_ensemble(
     outputs: int,
     loss: Loss,
     settings: Small,
-    people: int,
-    seed: int,
-    device: str,
+    material: Material,
 ) -> State:
     """`train` and `validation` each hold the rows, then the targets. Noise on the rows stands in for more people."""
+    people, device = material.train.people, material.device
     own, held = ([torch.tensor(array, device=device) for array in arrays] for arrays in (train, validation))
     count, width = len(own[0]), settings.width or (32 if people < 2000 else 64)
     sizes, size = [own[0].shape[1], width, width, outputs], int(np.clip(count // 5, 16, 512))
@@ -72,19 +61,16 @@ def fit_ensemble(
         start = int(torch.randint(len(noise) - rows.numel(), ()))
         return loss(ensemble(rows + noise[start : start + rows.numel()].view_as(rows)), *targets)
 
-    def validation_loss() -> float:
+    def validation_loss() -> list[float]:
         rows, *targets = (tensor[None] for tensor in (held if len(held[0]) else own))
-        return float(loss(ensemble(rows).mean(0, keepdim=True), *targets))
+        return [float(loss(ensemble(rows).mean(0, keepdim=True), *targets))]
 
-    with seeded(seed):
+    with seeded(material.seed):
         # Drawing fresh noise would cost as much as the step itself, so each step takes a slice of this.
         noise = (spread * torch.randn(8 * settings.seeds * size * sizes[0] + 2**16)).to(device)
         ensemble = Ensemble(sizes, settings.seeds).to(device)
-        return {
-            "sizes": sizes,
-            "seeds": settings.seeds,
-            "weights": descend(ensemble, epoch, loss_of, validation_loss, settings),
-        }
+        [weights] = descend([ensemble], epoch, loss_of, validation_loss, settings)
+    return {"sizes": sizes, "seeds": settings.seeds, "weights": weights}
 
 
 @torch.no_grad()

@@ -54,24 +54,23 @@ class Finisher:
     def _doubts(self, scores: Floats) -> Iterator[Doubts]:
         panel, origin = self.panel, self.queries.origin
         unmeasured = panel.latest(~np.isnan(panel.values))[origin] < 0
-        statuses, share = panel.stage[origin, None] == np.arange(panel.layout.levels), unmeasured.mean(axis=1)
+        statuses, share = panel.stages[origin], unmeasured.mean(axis=1)
         for column, level in zip(panel.layout.targets, scores.T, strict=True):
             first = panel.number[origin] == 0
             yield Doubts(self.queries.horizon, first, unmeasured[:, column], share, self.novel[origin], level, statuses)
 
     def _weights(self, members: Members, pairs: Pairs, people: int) -> dict[str, dict[str, float]]:
         status, scores = self.panel.status[pairs.target], self.panel.scores[pairs.target]
-        scored = {"status": status >= 0, "values": ~np.isnan(scores), "risk": np.zeros(len(pairs), bool)}
+        scored = {"status": status >= 0, "values": ~np.isnan(scores)}
         status, scores = status[scored["status"]], scores[scored["values"]]
         losses = {
             "status": lambda chances: mean_log_loss(chances, status),
             "values": lambda own: np.abs(own - scores).mean(),
-            "risk": np.sum,
         }
-        weights = {}
+        weights = dict(unfinished(members)["weights"])  # risks stay equal, since a pair of visits cannot score them
         for kind, rows in scored.items():
             if given := _stacked(members, kind):
-                shares = member_weights(np.stack([one[rows] for one in given.values()]), losses[kind], people)  # type: ignore[arg-type]
+                shares = member_weights(np.stack([one[rows] for one in given.values()]), losses[kind], people)
                 weights[kind] = dict(zip(given, shares.tolist(), strict=True))
         return weights
 

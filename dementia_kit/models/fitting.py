@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.metadata import version
+from itertools import chain, groupby
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,7 @@ from dementia_kit.models.recipe import Recipe
 
 FEWEST_PEOPLE = 6  # with two visits or more
 _MOST_CHECKED_PAIRS = 20_000  # for each split
+_MOST_IN_A_STACK = 7  # more gain little, and would leave cores idle
 _LARGE = 4000  # people
 _WORKER_BYTES = 600 * 2**20
 _BYTES_A_CELL = 30
@@ -30,7 +32,7 @@ _BYTES_A_CELL = 30
 
 def strata(panel: Panel) -> np.ndarray:
     """People alike in whether they came back, and in their last status."""
-    return np.where(panel.counts > 1, 2 + panel.stage[panel.starts + panel.counts - 1], 0)
+    return np.where(panel.counts > 1, 2 + panel.stage[panel.ends], 0)
 
 
 @cache
@@ -41,14 +43,21 @@ def _code_digest() -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources) + versions.encode()).hexdigest()
 
 
-def _fit_split(recipe: Recipe, panel: Panel, held: Bools, split: int, device: str) -> State:
-    model, validation = recipe.build(devices.resolve(device)), panel.of_people(held)
-    state = model.fit(panel.of_people(~held), validation, (recipe.seed * 101 + split) % 2**31)
-    members = model.members(state, validation, validation.pairs(_MOST_CHECKED_PAIRS))
-    result = {"state": state, "members": {name: member.given() for name, member in members.items()}}
-    if split == 0:
-        result["baselines"] = {name: Recipe(model=name).build().fit(panel, validation, 0) for name in BASELINES}
-    return result
+def _fit_splits(recipe: Recipe, splits: Sequence[tuple[Panel, Bools, int]], device: str) -> list[State]:
+    """Each split is everyone, which of them are its validation people, and its number."""
+    model, results = recipe.build(devices.resolve(device)), []
+    sides = [
+        (panel.of_people(~held), panel.of_people(held), (recipe.seed * 101 + number) % 2**31)
+        for panel, held, number in splits
+    ]
+    for (panel, _, number), (_, validation, _), state in zip(splits, sides, model.fit_together(sides), strict=True):
+        members = model.members(state, validation, validation.pairs(_MOST_CHECKED_PAIRS))
+        results.append({"state": state, "members": {name: member.given() for name, member in members.items()}})
+        if number == 0:
+            results[-1]["baselines"] = {
+                name: Recipe(model=name).build().fit(panel, validation, 0) for name in BASELINES
+            }
+    return results
 
 
 @dataclass(frozen=True)
@@ -65,7 +74,7 @@ class _Plan:
     def of(cls, recipe: Recipe, cohort: Cohort) -> "_Plan":
         coding = Coding.fit(cohort, recipe)
         panel = coding.encode(cohort)
-        spans = np.sort(panel.years[panel.starts + panel.counts - 1][panel.counts > 1])
+        spans = np.sort(panel.years[panel.ends][panel.counts > 1])
         if len(spans) < FEWEST_PEOPLE:
             raise InputError(
                 f"Found {len(spans)} training people with two visits or more, expected at least {FEWEST_PEOPLE}.\n"
@@ -92,12 +101,17 @@ class _Plan:
         folds = assign_folds(strata(panel), parts, self.recipe.seed)
         return [folds == split for split in range(min(count, parts))]
 
-    def jobs(self, device: str) -> Iterator[Job]:
+    @cached_property
+    def facts(self) -> list[object]:
+        """All that decides its fits, besides the device."""
         packages = [entry.fingerprint() for entry in self.recipe.entries()]
-        facts = [_code_digest(), self.training.digest, self.recipe.model_dump_json(), self.coding.model_dump_json()]
-        for split, held in enumerate(self.held):
-            key = hashlib.sha256(repr([*facts, *packages, device, split]).encode()).hexdigest()[:32]
-            yield Job(_fit_split, (self.recipe, self.panel, held, split, device), key)
+        return [
+            _code_digest(),
+            self.training.digest,
+            self.recipe.model_dump_json(),
+            self.coding.model_dump_json(),
+            *packages,
+        ]
 
     def finish(self, results: Sequence[State]) -> State:
         panels = [self.panel.of_people(held) for held in self.held]
@@ -117,6 +131,20 @@ class _Plan:
         return finisher.fit(
             members, calibrate=self.recipe.fitting.calibrate, whole_steps=self.recipe.build().whole_steps
         )
+
+
+def _jobs(plans: Sequence[_Plan], device: str) -> Iterator[Job]:
+    """A job for each split, or for each stack of them. Stacks do not depend on the workers, so results do not."""
+    for (recipe, stacks), alike in groupby(plans, lambda plan: (plan.recipe, plan.recipe.build().stacks(plan.panel))):
+        splits = [(plan, number) for plan in alike for number in range(len(plan.held))]
+        for chosen in np.array_split(range(len(splits)), -(-len(splits) // (_MOST_IN_A_STACK if stacks else 1))):
+            own = splits[chosen[0] : chosen[-1] + 1]
+            key = hashlib.sha256(repr([device, *((plan.facts, number) for plan, number in own)]).encode()).hexdigest()[
+                :32
+            ]
+            yield Job(
+                _fit_splits, (recipe, [(plan.panel, plan.held[number], number) for plan, number in own], device), key
+            )
 
 
 def _affordable_workers(recipe: Recipe, cohort: Cohort, pool: Pool) -> int | None:
@@ -141,11 +169,11 @@ def fit_many(cohort: Cohort, fits: Sequence[tuple[Recipe, Callable[[Cohort], Coh
     """Fit each recipe on the training people that its function picks from the cohort."""
     most = _affordable_workers(fits[0][0], cohort, pool)
     plans = [_Plan.of(recipe, pick(cohort.of_variables(recipe.variables))) for recipe, pick in fits]
-    jobs = (job for plan in plans for job in plan.jobs(pool.compute.device))
-    done = iter(pool.run("Fitting", jobs, sum(len(plan.held) for plan in plans), most))
+    jobs = list(_jobs(plans, pool.compute.device))
+    done = chain.from_iterable(pool.run("Fitting", jobs, len(jobs), most))
     results = [[next(done) for _ in plan.held] for plan in plans]
     finishing = (
-        Job(plan.finish, ([{"members": one["members"]} for one in own],))
+        Job(plan.finish, ([{"members": one["members"]} for one in own],), torch=False)
         for plan, own in zip(plans, results, strict=True)
     )
     finishes = pool.run("Calibrating", finishing, len(plans), most)

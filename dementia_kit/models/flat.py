@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar
 
 from dementia_kit import settings
 from dementia_kit.models import Forecast, Model, Panel, Queries, State
@@ -24,18 +24,23 @@ class Material:
     device: str
 
 
-class Learner(Protocol):
+class Learner:
+    """It imports its library when it runs, so a command that only hands out the work starts sooner."""
+
     Settings: ClassVar[type[settings.Settings]]
 
-    def __init__(self, settings: Any) -> None: ...
+    def __init__(self, settings: Any) -> None:
+        self.settings = settings
 
-    def fit(self, material: Material) -> State: ...
+    def fit(self, material: Material) -> State:
+        raise NotImplementedError
 
-    def forecast(self, state: State, rows: Rows) -> Forecast: ...
+    def forecast(self, state: State, rows: Rows) -> Forecast:
+        raise NotImplementedError
 
 
 class FlatModel(Model):
-    learners: ClassVar[Mapping[str, Any]]
+    learners: ClassVar[Mapping[str, type[Learner]]]
     whole_steps = True
 
     def parts(self) -> dict[str, type[settings.Settings]]:
@@ -43,7 +48,7 @@ class FlatModel(Model):
 
     def _learner(self, name: str) -> Learner:
         kind = self.learners[name]
-        return kind(self.recipe.settings_of(name, kind.Settings))  # type: ignore[no-any-return]
+        return kind(self.recipe.settings_of(name, kind.Settings))
 
     def fit(self, train: Panel, validation: Panel, seed: int) -> State:
         design, validation = Design.fit(train), validation.sample(_MOST_CHECKS // 3)

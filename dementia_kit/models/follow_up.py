@@ -39,20 +39,20 @@ def _gaps(panel: Panel) -> Floats:
 
 def _died_in_sight(panel: Panel) -> Bools:
     """Who died before their next visit was overdue. Whether the rest had an onset first is unknown."""
-    since = panel.followed - panel.years[panel.starts + panel.counts - 1]
+    since = panel.followed - panel.years[panel.ends]
     return panel.died & (since <= np.quantile(_gaps(panel), 0.75))
 
 
 def first_events(panel: Panel) -> tuple[Floats, Ints]:
     """For each person, the years to their first event, and which: 0 none by the last visit, 1 onset, 2 death."""
     onset = np.minimum.reduceat(np.where(panel.reached, panel.years, np.inf), panel.starts)
-    died, last = _died_in_sight(panel), panel.years[panel.starts + panel.counts - 1]
+    died, last = _died_in_sight(panel), panel.years[panel.ends]
     event = np.where(np.isfinite(onset), 1, 2 * died)
     return np.choose(event, [last, onset, panel.followed]), event
 
 
 def _chance_of_return(panel: Panel, alive: Bools) -> Floats:
-    statuses = panel.stage[:, None] == np.arange(panel.layout.levels)
+    statuses = panel.stages
     known = np.column_stack([np.ones(len(alive)), statuses, panel.age, panel.years / 5, panel.last_scores])
     known = np.nan_to_num(known).clip(-5, 5)
     penalty = np.full((known.shape[1], 2), 10.0)

@@ -10,7 +10,7 @@ from scipy.special import softmax
 from dementia_kit.arrays import Floats
 from dementia_kit.models import Forecast, Model, State
 from dementia_kit.models.design import Rows
-from dementia_kit.models.flat import FlatModel, Material
+from dementia_kit.models.flat import FlatModel, Learner, Material
 from dementia_kit.models.penalised import fit_linear, log_loss
 
 _MOST_ROWS = 50_000
@@ -39,15 +39,12 @@ def _ordered(levels: int) -> Floats:
     return np.vstack([np.arange(levels) - (levels - 1) / 2, np.eye(levels)]).astype(np.float32)
 
 
-class Linear:
+class Linear(Learner):
     """Ridge-penalised softmax and median regressions, with terms that grow with the horizon."""
 
     class Settings(Model.Settings):
         penalty: float = Field(1, gt=0)
         """A multiple of the penalty that the cohort's size suggests."""
-
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
 
     def fit(self, material: Material) -> State:
         train, state = material.train, {}
@@ -69,11 +66,8 @@ class Linear:
                 )
                 @ to_logits
             )
-        if train.scores.shape[1]:
-            change = (train.scores - train.rows.start)[kept]
-            seen = ~np.isnan(change)
-            unit = np.nansum(np.abs(change), axis=0) / np.maximum(seen.sum(axis=0), 1) + 1e-6
-            change = (np.nan_to_num(change) / unit).astype(np.float32)
+        if len(unit := train.unit):
+            seen, change = ~np.isnan(train.change[kept]), np.nan_to_num(train.change[kept]) / unit
 
             def values_loss(outputs: Floats) -> tuple[float, Floats]:
                 miss = (outputs - change) * seen

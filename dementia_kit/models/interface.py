@@ -60,6 +60,14 @@ class Model:
         """Learn from `train`. `validation` holds other people, for early stopping."""
         raise NotImplementedError
 
+    def stacks(self, panel: Panel) -> bool:
+        """Whether `fit_together` is quicker than a `fit` each, for people like these."""
+        return False
+
+    def fit_together(self, splits: Sequence[tuple[Panel, Panel, int]]) -> list[State]:
+        """`fit` for each split's training people, validation people and seed."""
+        return [self.fit(*split) for split in splits]
+
     def forecast(self, state: State, panel: Panel, queries: Queries) -> Forecast | dict[str, Forecast]:
         """Answer each query from its origin and earlier visits. Several named members are weighed out of fold."""
         raise NotImplementedError

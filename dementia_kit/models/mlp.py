@@ -1,18 +1,20 @@
 """The `mlp` model."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from dementia_kit.arrays import Floats
 from dementia_kit.models import Forecast, Model, State
+from dementia_kit.models.descent import Small
 from dementia_kit.models.design import Examples, Rows
-from dementia_kit.models.ensemble import Small, fit_ensemble, outputs_of
-from dementia_kit.models.flat import FlatModel, Material
-from dementia_kit.parts import masked_mean
+from dementia_kit.models.flat import FlatModel, Learner, Material
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 _VALUES_WEIGHT = 2.5  # beside the status, which says less about the course for each visit
 
@@ -26,26 +28,24 @@ def _columns(rows: Rows) -> Floats:
 def _logits(outputs: Tensor, odds: Tensor) -> Tensor:
     """The first output moves along the order of the statuses, and the next ones move each alone."""
     levels = odds.shape[-1]
-    order = torch.arange(levels, device=odds.device) - (levels - 1) / 2
+    order = odds.new_tensor(range(levels)) - (levels - 1) / 2
     return odds + 1.5 * (outputs[..., :1] * order + outputs[..., 1 : 1 + levels])
 
 
-class Networks:
+class Networks(Learner):
     """Small networks that each forecast the status and every variable together."""
 
     class Settings(Model.Settings, Small):
         pass
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-
     def fit(self, material: Material) -> State:
-        train, levels = material.train, material.train.rows.odds.shape[1]
-        change = np.abs(train.scores - train.rows.start)
-        unit = (np.nansum(change, axis=0) / np.maximum(np.isfinite(change).sum(axis=0), 1) + 1e-6).astype(np.float32)
+        from dementia_kit.models.ensemble import fit_ensemble
+        from dementia_kit.parts import masked_mean
+
+        train, levels, unit = material.train, material.train.rows.odds.shape[1], material.train.unit
 
         def arrays(examples: Examples) -> list[np.ndarray]:
-            change, hits = (examples.scores - examples.rows.start) / unit, examples.status[:, None] == np.arange(levels)
+            change, hits = examples.change / unit, examples.status[:, None] == np.arange(levels)
             return [
                 _columns(examples.rows),
                 examples.rows.odds,
@@ -62,22 +62,15 @@ class Networks:
             )
 
         count = 1 + levels + len(unit)
-        fitted = fit_ensemble(
-            arrays(train),
-            arrays(material.validation),
-            count,
-            loss,
-            self.settings,
-            train.people,
-            material.seed,
-            material.device,
-        )
+        fitted = fit_ensemble(arrays(train), arrays(material.validation), count, loss, self.settings, material)
         return fitted | {"unit": unit}
 
     def forecast(self, state: State, rows: Rows) -> Forecast:
+        from dementia_kit.models.ensemble import outputs_of
+
         outputs, levels = outputs_of(state, _columns(rows)), rows.odds.shape[1]
         return Forecast(
-            status=_logits(outputs, torch.tensor(rows.odds)).softmax(-1).mean(0).numpy() if levels else None,
+            status=_logits(outputs, outputs.new_tensor(rows.odds)).softmax(-1).mean(0).numpy() if levels else None,
             values=rows.start + outputs[..., 1 + levels :].mean(0).numpy() * state["unit"]
             if len(state["unit"])
             else None,

@@ -1,6 +1,6 @@
 """The `network` model: any imputer, any encoder and any heads."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, Literal
@@ -15,14 +15,18 @@ from dementia_kit.errors import InputError
 from dementia_kit.models import Forecast, Layout, Model, Pairs, Panel, Queries, State, devices
 from dementia_kit.models.batches import Batch, batches_of, context_of
 from dementia_kit.models.carry_forward import transitions
+from dementia_kit.models.descent import Descent
 from dementia_kit.models.follow_up import follow_up
+from dementia_kit.models.pupils import Pupil, teach
 from dementia_kit.models.roll_out import roll_out
 from dementia_kit.models.sequence import HORIZON_COLUMNS, Sequential
-from dementia_kit.models.training import Descent, descend, load_weights, seeded
+from dementia_kit.models.training import load_weights, seeded
 from dementia_kit.parts import Setup
 from dementia_kit.registry import Kind, registry
 
 _USUAL_HEADS = ("classifier", "regressor", "onset")
+_MANY = 2000  # training people
+_WIDE = 128
 _MOST_PAIRS = 3_000_000
 _MOST_VALIDATION_PEOPLE = 2000
 _CELLS_A_BATCH = 2**13  # people times variables, when forecasting
@@ -36,6 +40,12 @@ def _balanced(panel: Panel, pairs: Pairs, seed: int) -> Pairs:
     return pairs[np.sort(np.concatenate(kept))] if kept else pairs
 
 
+def _topped_up(panel: Panel, multiple: int) -> Panel:
+    """Some people twice, so that folds of nearly one size have batches of one shape."""
+    count = -(-panel.people // multiple) * multiple if panel.people > multiple else panel.people
+    return panel.records(np.sort(np.resize(np.random.default_rng(0).permutation(panel.people), count)))
+
+
 class NetworkModel(Model):
     """An imputer, an encoder and heads, trained together with one causal pass over each person."""
 
@@ -43,7 +53,9 @@ class NetworkModel(Model):
         width: int | None = Field(None, ge=1, le=8192)
         """Of embeddings and states. By default 32, or 64 from 2,000 training people, or 128 from 20,000."""
         learning_rate: float | None = Field(None, gt=0)  # type: ignore[assignment]
-        """AdamW's step size. By default, 0.16 over the width."""
+        """The step size. By default 0.16 over the width; with `muon`, 1.28 over it and at most 0.01."""
+        optimiser: Literal["adamw", "muon"] | None = None  # type: ignore[assignment]
+        """By default `muon` from 2,000 training people. It steps each matrix along its orthogonalised gradient."""
         batch: int | None = Field(None, ge=1)
         """People in a step. By default, from 16 to 256 as the cohort grows."""
         context: tuple[Literal["age", "gap", "status", "horizon"], ...] = ("age", "gap", "status", "horizon")
@@ -57,7 +69,7 @@ class NetworkModel(Model):
         hide: float = Field(0, ge=0, le=1)
         """The share of training records whose inputs are hidden after a random visit, to train a roll-out."""
         precision: Literal["auto", "float32", "bfloat16"] = "auto"
-        """Of training. `auto` is bfloat16 for the `quadratic` imputer from width 128, where the hardware has it."""
+        """Of training. `auto` is bfloat16 from width 128, where the parts and the hardware can use it."""
 
     search: ClassVar[Mapping[str, Any]] = {
         "learning_rate": {"low": 5e-4, "high": 2e-2, "log": True},
@@ -123,38 +135,50 @@ class NetworkModel(Model):
         context, risky = context_of(panel, self.settings.context), "risk" in self._heads(panel.layout)
         followed = follow_up(panel, np.arange(len(context))) if risky else None
         facts = {
-            "width": self.settings.width or (32 if panel.people < 2000 else 64 if panel.people < 20_000 else 128),
+            "width": self.settings.width or (32 if panel.people < _MANY else 64 if panel.people < 20_000 else 128),
             "context": context.shape[1],
             "transitions": np.log(transitions(panel, pairs)).astype(np.float32),
             "hazards": followed.base() if followed else np.zeros(0, np.float32),
         }
-        return list(batches_of(panel, pairs, context, size, self.device, followed)), facts
+        whole = not registry().find(*self._named()[0]).load().embeds  # a last visit teaches how to fill gaps
+        return list(batches_of(panel, pairs, context, size, self.device, followed, whole=whole)), facts
 
-    def step_size(self, width: int) -> float:
-        return float(self.settings.learning_rate or 0.16 / width)
+    def _able(self, to: Literal["stacks", "halves"]) -> bool:
+        return all(getattr(registry().find(kind, name).load(), to) for kind, name in self._named())
+
+    def _descent(self, people: int, width: int) -> Descent:
+        own = self.settings.model_dump(include=set(Descent.model_fields))
+        own["optimiser"] = own["optimiser"] or ("muon" if people >= _MANY else "adamw")
+        own["learning_rate"] = own["learning_rate"] or (
+            min(0.01, 1.28 / width) if own["optimiser"] == "muon" else 0.16 / width
+        )
+        return Descent(**own)
+
+    def stacks(self, panel: Panel) -> bool:
+        """Stacked networks need batches of one shape, so records of one length. Large ones gain nothing."""
+        small = panel.people < _MANY and (self.settings.width or 0) < _WIDE and self.settings.optimiser != "muon"
+        return small and not np.ptp(panel.counts) and self._able("stacks")
+
+    def pupil(self, train: Panel, validation: Panel, seed: int) -> Pupil:
+        own, validation = self.settings, validation.sample(_MOST_VALIDATION_PEOPLE)
+        size = own.batch or int(np.clip(train.people // 10, 16, 256))
+        if self.stacks(train):
+            train, validation = _topped_up(train, size), _topped_up(validation, 16)
+        batches, facts = self.lessons(train, size, seed)
+        checks = self.lessons(validation, 256, seed)[0] or batches
+        pays = facts["width"] >= _WIDE and self._able("halves") and devices.has_bfloat16(self.device)
+        halved = own.precision == "bfloat16" or (own.precision == "auto" and pays)
+        if halved and self._able("halves"):
+            batches = [batch.halved() for batch in batches]
+        with seeded(seed):
+            network = self.module(facts, train.layout)
+        return Pupil(network, facts, batches, checks, self._descent(train.people, facts["width"]), halved)
+
+    def fit_together(self, splits: Sequence[tuple[Panel, Panel, int]]) -> list[State]:
+        return teach([self.pupil(*split) for split in splits], self.settings.hide, self.recipe.seed)
 
     def fit(self, train: Panel, validation: Panel, seed: int) -> State:
-        batches, state = self.lessons(train, self.settings.batch or int(np.clip(train.people // 10, 16, 256)), seed)
-        own = self.settings.model_copy(update={"learning_rate": self.step_size(state["width"])})
-        checks, _ = self.lessons(validation.sample(_MOST_VALIDATION_PEOPLE), 256, seed)
-        checks = checks or batches
-        wide = self.recipe.imputer == "quadratic" and state["width"] >= 128 and devices.has_bfloat16(self.device)
-        halved = own.precision == "bfloat16" or (own.precision == "auto" and wide)
-        sizes = np.array([len(batch.origin) + len(batch.exposure) for batch in batches])
-        shares = sizes / sizes.mean()  # every pair counts alike, though long records fill a batch with more
-
-        def loss_of(number: int) -> torch.Tensor:
-            with torch.autocast(self.device, torch.bfloat16, enabled=halved):
-                return network.loss(batches[number], own.hide) * float(shares[number])
-
-        def validation_loss() -> float:
-            counts = [len(batch.rows) for batch in checks]
-            return float(np.average([float(network.loss(batch)) for batch in checks], weights=counts))
-
-        with seeded(seed):
-            network = self.module(state, train.layout)
-            weights = descend(network, lambda: torch.randperm(len(batches)).tolist(), loss_of, validation_loss, own)
-        return state | {"weights": weights}
+        return self.fit_together([(train, validation, seed)])[0]
 
     def _batches(self, panel: Panel, queries: Queries) -> Iterator[Batch]:
         size = max(_CELLS_A_BATCH // len(panel.layout.variables), 1)
@@ -164,7 +188,7 @@ class NetworkModel(Model):
     def _answer(self, network: Sequential, panel: Panel, queries: Queries) -> Forecast:
         pieces, places = [], []
         for batch in self._batches(panel, Queries(queries.origin, queries.horizon)):
-            _, asked = network.ask(batch, network.states(batch.history)[0])
+            _, asked = network.ask(batch, network.states(batch)[0])
             outputs = {name.removeprefix("for_"): head(asked) for name, head in network.heads.items()}
             outputs |= {"status": outputs["status"].softmax(-1)} if "status" in outputs else {}
             pieces.append(Forecast(**{gives: output.cpu().numpy() for gives, output in outputs.items()}))
@@ -185,6 +209,6 @@ class NetworkModel(Model):
         if network.imputer.embeds:
             return None
         filled = np.zeros_like(panel.values)
-        for batch in self._batches(panel, Queries(panel.starts, np.zeros(panel.people))):
+        for batch in self._batches(panel, Queries(panel.ends, np.zeros(panel.people))):
             filled[batch.rows] = network.one_pass(batch.history)[1].values[batch.history.valid].cpu().numpy()
         return filled

@@ -57,6 +57,11 @@ def ranges(starts: Ints, counts: Ints) -> Ints:
     return np.arange(counts.sum()) + np.repeat(starts - (counts.cumsum() - counts), counts)  # type: ignore[no-any-return]
 
 
+def cells_at(values: Floats, rows: Ints) -> Floats:
+    """Each column's values at its own rows, and NaN where the row is -1."""
+    return np.where(rows >= 0, np.take_along_axis(values, rows, 0), np.nan)
+
+
 @dataclass(frozen=True)
 class Panel:
     """One row a visit, sorted by person and time."""
@@ -83,6 +88,11 @@ class Panel:
     def starts(self) -> Ints:
         """The row of each person's first visit."""
         return self.counts.cumsum() - self.counts  # type: ignore[no-any-return]
+
+    @cached_property
+    def ends(self) -> Ints:
+        """The row of each person's last visit."""
+        return self.starts + self.counts - 1
 
     @cached_property
     def number(self) -> Ints:
@@ -112,10 +122,14 @@ class Panel:
         return np.where(rows >= 0, self.status[rows], -1)
 
     @cached_property
+    def stages(self) -> Bools:
+        """`stage`, with a column for each status."""
+        return self.stage[:, None] == np.arange(self.layout.levels)  # type: ignore[no-any-return]
+
+    @cached_property
     def last_scores(self) -> Floats:
         """The last observation so far of each column to forecast, or NaN."""
-        rows = self.latest(~np.isnan(self.scores))
-        return np.where(rows >= 0, np.take_along_axis(self.scores, rows, 0), np.nan)
+        return cells_at(self.scores, self.latest(~np.isnan(self.scores)))
 
     @cached_property
     def reached(self) -> Bools:

@@ -1,14 +1,17 @@
 """Many jobs at once, each on one thread, so that results do not depend on how many workers there are."""
 
+import gc
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from threading import RLock
 from typing import Any
 
 import joblib
+from threadpoolctl import threadpool_limits
 
 from dementia_kit import outputs
 from dementia_kit.errors import InputError
@@ -18,6 +21,7 @@ from dementia_kit.models.storing import read_state, write_state
 from dementia_kit.progress import log, working
 
 _CHECKPOINT = "checkpoint.json"
+_TURN = RLock()
 
 
 @dataclass(frozen=True)
@@ -26,9 +30,24 @@ class Job:
     arguments: tuple[Any, ...]
     key: str | None = None  # a hash of everything that decides the result, if it is worth keeping
 
+    torch: bool = True  # whether it may use torch
+
+
+@contextmanager
+def exclusively(torch: bool = True) -> Iterator[None]:
+    """Compute on one thread, and one job at a time: the threads of a Dask worker share torch's random generator."""
+    with _TURN, ExitStack() as stack:
+        # Searching the libraries' objects for garbage would take a quarter of the time that importing them does.
+        stack.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(100_000)
+        if torch:
+            stack.enter_context(devices.one_torch_thread())
+        stack.enter_context(threadpool_limits(1))
+        yield
+
 
 def _perform(number: int, job: Job) -> tuple[int, Any]:
-    with devices.exclusively():
+    with exclusively(job.torch):
         return number, job.work(*job.arguments)
 
 

@@ -12,17 +12,17 @@ _MOST_YEARS = 30
 
 def _a_year_on(panel: Panel, scores: Floats | None) -> Panel:
     """Each record with one more visit, at which only static values and any `scores` are known."""
-    ends = panel.starts + panel.counts
-    values = np.where(panel.layout.static, panel.values[ends - 1], np.nan)
+    last, after = panel.ends, panel.ends + 1
+    values = np.where(panel.layout.static, panel.values[last], np.nan)
     if scores is not None:
         values[:, panel.layout.targets] = scores
     return Panel(
         panel.layout,
-        np.insert(panel.person, ends, np.arange(panel.people)),
-        np.insert(panel.years, ends, panel.years[ends - 1] + 1),
-        np.insert(panel.age, ends, panel.age[ends - 1] + 1 / panel.layout.age_unit),
-        np.insert(panel.status, ends, -1),
-        np.insert(panel.values, ends, values, axis=0),
+        np.insert(panel.person, after, np.arange(panel.people)),
+        np.insert(panel.years, after, panel.years[last] + 1),
+        np.insert(panel.age, after, panel.age[last] + 1 / panel.layout.age_unit),
+        np.insert(panel.status, after, -1),
+        np.insert(panel.values, after, values, axis=0),
         panel.died,
         panel.followed,
     )
@@ -36,7 +36,7 @@ def roll_out(
     place = queries.horizon.clip(1, _MOST_YEARS) - 1
     records, steps = panel.up_to(origins), []
     for _ in range(int(np.ceil(place.max())) + 1):
-        steps.append(forecast(records, Queries(records.starts + records.counts - 1, np.ones(records.people))))
+        steps.append(forecast(records, Queries(records.ends, np.ones(records.people))))
         records = _a_year_on(records, steps[-1].values if feed_back else None)
 
     def between(years: list[Floats]) -> Floats:

@@ -8,7 +8,7 @@ from jaxtyping import Float
 from torch import Tensor, nn
 
 from dementia_kit.models.batches import Batch
-from dementia_kit.parts import Asked, Encoder, Head, History, Imputed, Imputer, Lesson
+from dementia_kit.parts import Asked, Encoder, Head, History, Imputed, Imputer, Lesson, masked_mean
 
 HORIZON_COLUMNS = 2
 
@@ -18,21 +18,20 @@ class Sequential(nn.Module):
         super().__init__()
         self.imputer, self.encoder, self.heads = imputer, encoder, nn.ModuleDict(heads)
         self.setup = encoder.setup
+        self.changing = nn.Buffer(~self.setup.static, persistent=False)
 
     def _stepwise(self, history: History) -> tuple[Tensor, Imputed]:
         """The imputer reads the encoder's previous state, so the two take turns."""
         state, memory = history.values.new_zeros(len(history.values), 1, self.setup.width), None
-        states, rows, losses = [], [], []
-        for tensors in zip(*(tensor.split(1, 1) for tensor in vars(history).values()), strict=True):
-            visit = History(*tensors)
+        rows, losses = [], []
+        for visit in history.in_turn():
             imputed = self.imputer(visit, state)
             state, memory = self.encoder.step(visit, imputed, memory)
-            states.append(state)
-            rows.append(imputed.values)
+            rows.append((state, imputed.values, *imputed.estimates))
             losses.append(torch.as_tensor(imputed.loss, device=state.device))
-        cells = history.mask.sum((0, 2))
-        loss = (torch.stack(losses) * cells).sum() / cells.sum().clamp(min=1)
-        return torch.cat(states, 1), Imputed(torch.cat(rows, 1), loss=loss)
+        states, values, *estimates = (torch.cat(pieces, 1) for pieces in zip(*rows, strict=True))
+        loss = masked_mean(torch.stack(losses), history.mask.sum((0, 2)))
+        return states, Imputed(values, loss=loss, estimates=tuple(estimates))
 
     def one_pass(self, history: History) -> tuple[Float[Tensor, "person visit width"], Imputed]:
         if self.imputer.recurrent:
@@ -41,17 +40,17 @@ class Sequential(nn.Module):
         imputed = self.imputer(history.visits(0, 1) if first_alone else history)
         return self.encoder(history, imputed), imputed
 
-    def pass_per_prefix(self, history: History) -> tuple[Float[Tensor, "visit width"], Imputed]:
+    def pass_per_prefix(self, history: History) -> tuple[Float[Tensor, "visit width"], Tensor | float]:
         prefixes = history.prefixes()
         states, imputed = self.one_pass(prefixes)
-        return states[torch.arange(len(states)), prefixes.valid.sum(1) - 1], imputed
+        return states[torch.arange(len(states)), prefixes.valid.sum(1) - 1], self.imputer.loss(prefixes, imputed)
 
-    def states(self, history: History) -> tuple[Float[Tensor, "visit width"], Imputed]:
-        """The state at each real visit, in order of person and time."""
+    def states(self, batch: Batch) -> tuple[Float[Tensor, "visit width"], Tensor | float]:
+        """The state at each real visit, in order of person and time; and the imputer's loss."""
         if self.imputer.bidirectional:
-            return self.pass_per_prefix(history)
-        states, imputed = self.one_pass(history)
-        return states[history.valid], imputed
+            return self.pass_per_prefix(batch.history)
+        states, imputed = self.one_pass(batch.history)
+        return states.flatten(0, 1).index_select(0, batch.real), self.imputer.loss(batch.history, imputed)
 
     def ask(self, batch: Batch, states: Tensor) -> tuple[Asked, Asked]:
         """Every visit of the batch, and its queries."""
@@ -62,15 +61,15 @@ class Sequential(nn.Module):
             features = torch.cat([features, torch.stack([horizon / 5 - 1, horizon.log1p() - 1.5], -1)], -1)
         return visits, Asked(features, horizon, batch.stage[batch.origin], batch.last[batch.origin])
 
-    def loss(self, batch: Batch, hidden_share: float = 0) -> Tensor:
-        """`hidden_share` of the people lose their changing inputs after a random visit, which trains a roll-out."""
+    def forward(self, batch: Batch, hidden_share: float = 0) -> Tensor:
+        """The loss. To train a roll-out, `hidden_share` of the people lose changing inputs after a random visit."""
         if hidden_share:
             history = batch.history
             chance, place = torch.rand(2, len(history.valid), 1, device=history.valid.device)
             later = (chance < hidden_share) & (history.number > place * (history.valid.sum(1, keepdim=True) - 1))
-            batch = replace(batch, history=history.hiding(later[..., None] & ~self.setup.static))
-        states, imputed = self.states(batch.history)
+            batch = replace(batch, history=history.hiding(later[..., None] & self.changing))
+        states, imputation = self.states(batch)
         visits, pairs = self.ask(batch, states)
         lesson = Lesson(pairs, batch.status, batch.values, visits, batch.exposure, batch.events)
         losses = [head.loss(lesson) for head in self.heads.values() if isinstance(head, Head)]
-        return torch.stack(losses).sum() + imputed.loss
+        return torch.stack(losses).sum() + imputation

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from dementia_kit.arrays import Floats
-from dementia_kit.models.panel import Panel
+from dementia_kit.models.panel import Panel, cells_at
 
 
 def _over_people(panel: Panel, values: Floats, running: pl.Expr) -> Floats:
@@ -28,15 +28,11 @@ def summarise(panel: Panel, values: Floats, *, extremes: bool) -> dict[str, Floa
     rows = panel.latest(seen)
     count = np.cumsum(seen, axis=0, dtype=np.int32)
     count -= (count - seen)[panel.starts[panel.person]]
-
-    def at(rows: np.ndarray) -> Floats:
-        return np.where(rows >= 0, np.take_along_axis(values, rows, 0), np.nan)
-
-    last = at(rows)
+    last = cells_at(values, rows)
     summaries = {
         "last": last,
         "mean": np.where(count > 0, running_sum(panel, np.nan_to_num(values)) / np.maximum(count, 1), np.nan),
-        "change": last - at(panel.latest(seen & (count == 1))),
+        "change": last - cells_at(values, panel.latest(seen & (count == 1))),
         "stale": np.where(rows >= 0, panel.years[:, None] - panel.years[rows], np.nan),
     }
     if extremes:

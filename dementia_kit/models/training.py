@@ -1,28 +1,17 @@
 """Gradient descent with early stopping, for every torch model."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
-from pydantic import Field
 from torch import Tensor, nn
 
 from dementia_kit.errors import InputError
+from dementia_kit.models.descent import Descent
 from dementia_kit.models.interface import State
-from dementia_kit.settings import Settings
-
-
-class Descent(Settings):
-    learning_rate: float = Field(0.005, gt=0)
-    """AdamW's step size."""
-    weight_decay: float = Field(0.01, ge=0)
-    """AdamW's decay."""
-    epochs: int = Field(100, ge=1)
-    """The most passes over the training people."""
-    patience: int = Field(8, ge=1)
-    """Stop after this many checks with no better loss on the validation people."""
-
+from dementia_kit.models.optimiser import Optimiser
 
 _STEPS_A_CHECK = 150  # a long epoch is checked part-way too
 _LEAST_GAIN = 2e-4
@@ -44,44 +33,73 @@ def load_weights(module: nn.Module, weights: State) -> None:
     module.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
 
 
-def descend(
-    module: nn.Module,
-    epoch: Callable[[], Iterable[Any]],
-    loss_of: Callable[[Any], Tensor],
-    validation_loss: Callable[[], float],
-    settings: Descent,
-) -> State:
-    """Train on each batch that `epoch` yields, and return the weights that did best on the validation people."""
-    parameters = list(module.parameters())
-    optimiser = torch.optim.AdamW(parameters, settings.learning_rate, weight_decay=settings.weight_decay, fused=True)
+def take_step(optimisers: Iterable[Optimiser], loss_of: Callable[[], Tensor], device: str, halved: bool) -> None:
+    """One step down a loss. `halved` multiplies matrices in bfloat16."""
+    with torch.autocast(device, torch.bfloat16, enabled=halved):
+        loss = loss_of()
+    loss.backward()
+    with torch.autocast(device, torch.bfloat16, enabled=halved):
+        for optimiser in optimisers:
+            optimiser.step()
 
-    def stretches() -> Iterator[None]:
-        for _ in range(settings.epochs):
-            for step, batch in enumerate(epoch(), 1):
-                optimiser.zero_grad()
-                loss_of(batch).backward()
-                nn.utils.clip_grad_norm_(parameters, 1.0, foreach=parameters[0].device.type != "mps")
-                optimiser.step()
-                if step % _STEPS_A_CHECK == 0:
-                    yield
-            yield
 
-    best, kept, waited = torch.inf, {}, 0
-    for _ in stretches():
-        with torch.no_grad():
-            module.eval()
-            loss = validation_loss()
-            module.train()
+@dataclass
+class _Course:
+    """One module's best weights so far, and how long it has waited for better."""
+
+    optimiser: Optimiser
+    best: float = torch.inf
+    kept: State = field(default_factory=dict)
+    waited: int = 0
+
+    @property
+    def ended(self) -> bool:
+        return self.waited >= self.optimiser.settings.patience
+
+    def note(self, loss: float) -> None:
+        settings = self.optimiser.settings
         if not loss < torch.inf:
             raise InputError(
                 f"Training diverged: the loss became {loss} at a learning rate of {settings.learning_rate:g}.\n"
                 "Lower `learning_rate` with --set."
             )
-        waited = 0 if loss < best - _LEAST_GAIN else waited + 1
-        if loss < best:
-            best, kept = loss, weights_of(module)
-        if waited >= settings.patience:
+        self.waited = 0 if loss < self.best - _LEAST_GAIN else self.waited + 1
+        if loss < self.best:
+            self.best, self.kept = loss, weights_of(self.optimiser.module)
+        if self.waited == (settings.patience + 1) // 2:
+            self.optimiser.rate /= 3
+
+
+def descend(
+    modules: Sequence[nn.Module],
+    epoch: Callable[[], Iterable[Any]],
+    loss_of: Callable[[Any], Tensor],
+    validation_losses: Callable[[], Sequence[float]],
+    settings: Descent,
+    halved: bool = False,
+) -> list[State]:
+    """Train on each batch that `epoch` yields, and return the weights that did best on the validation people.
+
+    Several modules train side by side on the sum of their losses. Each steps and stops as it would alone.
+    """
+    courses, device = [_Course(Optimiser(module, settings)) for module in modules], next(modules[0].parameters()).device
+
+    def stretches() -> Iterator[None]:
+        for _ in range(settings.epochs):
+            for step, batch in enumerate(epoch(), 1):
+                going = [course.optimiser for course in courses if not course.ended]
+                take_step(going, lambda: loss_of(batch), device.type, halved)  # noqa: B023
+                if step % _STEPS_A_CHECK == 0:
+                    yield
+            yield
+
+    for _ in stretches():
+        with ExitStack() as stack:
+            for course in courses:
+                stack.enter_context(course.optimiser.averaged())
+            for course, loss in zip(courses, validation_losses(), strict=True):
+                if not course.ended:
+                    course.note(loss)
+        if all(course.ended for course in courses):
             break
-        if waited == (settings.patience + 1) // 2:
-            optimiser.param_groups[0]["lr"] /= 3
-    return kept
+    return [course.kept for course in courses]

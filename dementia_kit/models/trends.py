@@ -10,7 +10,7 @@ from dementia_kit.models import Panel, State
 from dementia_kit.models.summaries import running_sum
 
 _ROUNDS = 50
-_MOST_PEOPLE = 4000
+ENOUGH_PEOPLE = 4000
 _LIMIT = 10  # standard deviations
 
 
@@ -38,8 +38,6 @@ def _posterior(state: State, prior: Floats, sums: list[Floats]) -> tuple[Floats,
 
 
 def fit_trends(panel: Panel, values: Floats) -> State:
-    kept = np.random.default_rng(0).permutation(panel.people) < _MOST_PEOPLE
-    panel, values = panel.of_people(kept), values[kept[panel.person]]
     known, terms, columns = _covariates(panel), _terms(panel, values), values.shape[1]
     sums = [np.add.reduceat(term, panel.starts) for term in terms]
     count, t, tt, y, ty = sums
@@ -65,6 +63,15 @@ def fit_trends(panel: Panel, values: Floats) -> State:
             "noise": np.maximum(misses, 0) / np.maximum(count.sum(axis=0), 1) + 1e-6,
         }
     return state
+
+
+def of_columns(state: State, columns: Ints) -> State:
+    """Each column is fitted alone, so this is the fit of those columns."""
+    return {
+        "effects": state["effects"][..., columns],
+        "spread": state["spread"][columns],
+        "noise": state["noise"][columns],
+    }
 
 
 def trends_at(state: State, panel: Panel, values: Floats, rows: Ints) -> tuple[Floats, Floats]:

@@ -1,7 +1,8 @@
 """A batch of people's visits, as every part sees it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
+from functools import cache
 
 import torch
 from jaxtyping import Bool, Float, Int
@@ -38,10 +39,33 @@ class History:
         seen_at = years[..., None].expand_as(values).gather(1, latest)
         delay = (years[..., None] - torch.cat([seen_at[:, :1], seen_at[:, :-1]], 1)) * valid[..., None]
         first = (values * (seen.cumsum(1) == 1)).cumsum(1)
-        return cls(values, seen.float(), values.gather(1, latest), first, delay, years, number, context, valid)
+        return cls(
+            values,
+            seen.to(values.dtype),
+            values.gather(1, latest),
+            first,
+            delay.to(values.dtype),
+            years,
+            number,
+            context,
+            valid,
+        )
+
+    def tensors(self) -> list[Tensor]:
+        return [getattr(self, field.name) for field in fields(History)]
 
     def map(self, change: Callable[[Tensor], Tensor]) -> "History":
-        return History(*(change(getattr(self, field.name)) for field in fields(self)))
+        return History(*map(change, self.tensors()))
+
+    def at_once(self, work: Callable[["History"], Tensor]) -> Tensor:
+        """`work(self)`, for causal work that needs no state. When visits come in turn, it is done once for them all."""
+        return work(self)
+
+    def in_turn(self) -> Iterator["History"]:
+        """One visit at a time."""
+        pieces = cache(lambda work: work(self).split(1, 1))
+        for place, tensors in enumerate(zip(*(tensor.split(1, 1) for tensor in self.tensors()), strict=True)):
+            yield _Visit(*tensors, pieces=pieces, place=place)
 
     def visits(self, start: int, stop: int) -> "History":
         return self.map(lambda tensor: tensor[:, start:stop])
@@ -57,3 +81,12 @@ class History:
         person, visit = self.valid.nonzero(as_tuple=True)
         known = self.number[person] <= visit[:, None]
         return self.map(lambda tensor: tensor[person] * (known if tensor.ndim == 2 else known[..., None]))
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Visit(History):
+    pieces: Callable[[Callable[[History], Tensor]], Sequence[Tensor]]
+    place: int
+
+    def at_once(self, work: Callable[[History], Tensor]) -> Tensor:
+        return self.pieces(work)[self.place]

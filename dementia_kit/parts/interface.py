@@ -31,6 +31,7 @@ class Imputed:
     values: Float[Tensor, "person visit variable"]  # with gaps filled
     embedding: Float[Tensor, "person visit width"] | None = None
     loss: Tensor | float = 0.0  # added to the heads' losses
+    estimates: tuple[Float[Tensor, "person visit variable"], ...] = ()  # of observed cells too, for `Imputer.loss`
 
     @property
     def row(self) -> Float[Tensor, "person visit row"]:
@@ -71,6 +72,11 @@ class Part(nn.Module):
     class Settings(settings.Settings):
         pass
 
+    halves: ClassVar[bool] = False
+    """True if it can train on a history in bfloat16, under autocast."""
+    stacks: ClassVar[bool] = False
+    """True if it runs under `torch.vmap`, and holds any of the setup's tensors that it reads as buffers."""
+
     def __init__(self, setup: Setup, settings: Any) -> None:
         super().__init__()
         self.setup, self.settings = setup, settings
@@ -88,6 +94,10 @@ class Imputer(Part):
 
     def forward(self, history: History, state: Float[Tensor, "person 1 width"] | None = None) -> Imputed:
         raise NotImplementedError
+
+    def loss(self, history: History, imputed: Imputed) -> Tensor | float:
+        """Given all visits at once, even to a recurrent imputer."""
+        return imputed.loss
 
 
 class Encoder(Part):
@@ -109,7 +119,7 @@ class Encoder(Part):
         This runs `forward` on all visits so far. A recurrent encoder can do better.
         """
         steps = [*(memory or ()), (visit, imputed.row)]
-        tensors = zip(*(vars(visit).values() for visit, _ in steps), strict=True)
+        tensors = zip(*(visit.tensors() for visit, _ in steps), strict=True)
         rows, count = torch.cat([row for _, row in steps], 1), self.setup.variables
         so_far = Imputed(rows[..., :count], rows[..., count:] if self.setup.embedded else None)
         return self(History(*(torch.cat(pieces, 1) for pieces in tensors)), so_far)[:, -1:], steps

@@ -15,7 +15,7 @@ from dementia_kit.models import devices
 from dementia_kit.models.coding import Coding
 from dementia_kit.models.fitting import fit_many
 from dementia_kit.models.forecaster import Forecaster
-from dementia_kit.models.pool import Job, Pool
+from dementia_kit.models.pool import Job, Pool, exclusively
 from dementia_kit.models.recipe import Recipe
 from dementia_kit.progress import log
 from dementia_kit.reports import privacy
@@ -31,7 +31,7 @@ _PEOPLE_TIMED = 300
 def _seconds_an_epoch(recipe: Recipe, cohort: Cohort, device: str) -> float:
     panel = Coding.fit(cohort, recipe).encode(cohort)
     sample, model = panel.sample(_PEOPLE_TIMED), recipe.changed({"network.epochs": 1}).build(devices.resolve(device))
-    with devices.exclusively():
+    with exclusively():
         model.fit(sample.sample(20), sample.sample(20), 0)  # the first fit also loads libraries
         start = time.perf_counter()
         model.fit(sample, sample.sample(30), 0)

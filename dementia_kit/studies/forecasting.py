@@ -84,7 +84,7 @@ def _risks(model: Forecaster, cohort: Cohort, device: str) -> pl.DataFrame:
     person = np.repeat(np.arange(panel.people), len(_RISK_HORIZONS))
     queries = Queries(panel.starts[person], np.tile(_RISK_HORIZONS, panel.people))
     forecast, tables = model.forecast(cohort, queries, device), [pl.DataFrame(schema=_RISKS)]
-    last = panel.years[panel.starts + panel.counts - 1]
+    last = panel.years[panel.ends]
     outcomes = {
         "risk_onset": (*first_events(panel), ~panel.reached[panel.starts]),
         "risk_death": (

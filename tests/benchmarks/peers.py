@@ -10,7 +10,7 @@ import dementia_kit
 from dementia_kit.models import Layout, Panel
 from tests import truths
 from tests.benchmarks.measuring import SHARED, row, seconds
-from tests.benchmarks.networks import model_of, stepper
+from tests.benchmarks.networks import model_of, our_way
 
 PYTHON = Path(__file__).parents[2] / "build" / "peers" / "bin" / "python"
 
@@ -50,21 +50,19 @@ def _regular(people, visits, count):
 
 def _imputer_epoch(name, panel, settings):
     """Seconds to train the imputer alone on whole records, in batches of 64."""
-    model = model_of(name, "gru", **settings)
-    batches, state = model.lessons(panel, 64, 0)
-    imputer = model.module(state, panel.layout).imputer
-    imputer.loss = lambda batch: imputer(batch.history).loss
-    return seconds(partial(stepper(imputer), batches), 5)
+    pupil = model_of(name, "gru", **settings, **{"network.batch": 64}).pupil(panel, panel, 0)
+    pupil.network.forward = lambda batch: pupil.network.imputer(batch.history).loss
+    return seconds(partial(our_way(pupil)[0], range(len(pupil.batches))), 9)
 
 
 def pypots(folder):
     (long, long_panel), (short, short_panel) = _regular(2048, 18, 90), _regular(657, 4, 21)
     theirs = ask_peer(folder, "speed", long=long, short=short)
-    model = model_of("decay", "decay-gru", **{"network.width": 128, "network.pairs": "next"})
     row("Work", "Ours", "PyPOTS", "Ratio")
     for size in (64, 256):
-        batches, state = model.lessons(long_panel, size, 0)
-        ours = 2048 / seconds(partial(stepper(model.module(state, long_panel.layout)), batches), 3)
+        model = model_of("decay", "decay-gru", **{"network.width": 128, "network.pairs": "next", "network.batch": size})
+        pupil = model.pupil(long_panel, long_panel, 0)
+        ours = 2048 / seconds(partial(our_way(pupil)[0], range(len(pupil.batches))), 6)
         peer = 2048 / min(theirs[f"GRU-D {size}"], theirs[f"BRITS {size}"])
         row(f"decay + decay-gru, people a second, batches of {size}", round(ours), round(peer), ours / peer)
     for name, settings in {

@@ -6,6 +6,7 @@ from scipy.linalg import expm
 from dementia_kit.evaluation.survival import EDGES
 from dementia_kit.models.recipe import Recipe
 from dementia_kit.parts import Encoder, History, Imputed, Setup, hazards
+from dementia_kit.parts.encoders.decay_gru import DecayGRU
 from dementia_kit.parts.encoders.lstm import GatedLSTM
 from dementia_kit.parts.imputers.decay import DecayImputer
 from dementia_kit.parts.imputers.linear import LinearAttention
@@ -51,8 +52,9 @@ def test_dropping_missing_tokens_gives_what_a_stock_transformer_gives():
 
 def test_the_decay_imputer_keeps_what_was_observed_and_never_estimates_a_cell_from_itself():
     imputer, state = DecayImputer(SETUP, DecayImputer.Settings()), torch.randn(1, 1, 8)
-    filled = imputer(history([[1.0, NAN, 3]]), state)
-    filled.loss.backward()
+    known = history([[1.0, NAN, 3]])
+    filled = imputer(known, state)
+    imputer.loss(known, filled).backward()
     assert filled.values[0, 0, [0, 2]].tolist() == [1, 3] and filled.values[0, 0, 1] != 0
     assert not imputer.across.weight.grad.diagonal().any() and imputer.across.weight.grad.any()
 
@@ -70,12 +72,22 @@ def test_one_pass_equals_a_pass_for_each_prefix_and_stepping_equals_the_slow_way
     model, panel = Recipe(model="network", imputer="decay", encoder=encoder).build(), made_up_panel()
     [batch], state = model.lessons(panel, 100, 0)
     network = model.module(state, panel.layout).eval()
-    fast = network.states(batch.history)[0]
+    fast = network.states(batch)[0]
     torch.testing.assert_close(fast, network.pass_per_prefix(batch.history)[0])
     step, kind = network.encoder.step, type(network.encoder)
     monkeypatch.setattr(kind, "forward", lambda self, known, imputed: step(known, imputed, None)[0])
     monkeypatch.setattr(kind, "step", Encoder.step)
-    torch.testing.assert_close(fast, network.states(batch.history)[0])
+    torch.testing.assert_close(fast, network.states(batch)[0])
+
+
+def test_the_decayed_gru_is_torchs_cell_on_a_faded_state():
+    encoder, known = DecayGRU(SETUP, DecayGRU.Settings(layers=2)), history([[1.0, NAN, 3], [NAN, 2, 1], [0.5, 1, NAN]])
+    inputs, trust = torch.cat([encoder.attended(known.values), known.context, known.mask], -1), encoder.trust(known)
+    below = above = torch.zeros(1, 8)
+    for visit in range(3):
+        below = encoder.cells[0](inputs[:, visit], trust[:, visit] * below)
+        above = encoder.cells[1](below, trust[:, visit] * above)
+    torch.testing.assert_close(encoder(known, Imputed(known.values))[:, -1], above)
 
 
 def test_risks_equal_those_of_the_markov_chain_with_the_same_hazards():

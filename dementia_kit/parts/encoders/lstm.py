@@ -16,6 +16,8 @@ class GatedLSTM(Encoder):
     With u = Linear(LSTM([change, m])) and d = sigmoid(w·u), which is 0 at a first visit, the state is d·u + (1 - d)·e.
     """
 
+    halves = True
+
     class Settings(Encoder.Settings):
         layers: int = Field(1, ge=1, le=24)
         """Stacked layers. The paper has 3."""
@@ -34,7 +36,7 @@ class GatedLSTM(Encoder):
         self.lstm = nn.LSTM(2 * setup.variables + setup.context, hidden, settings.layers, batch_first=True)
         self.project = nn.Linear(hidden, setup.width)
         self.gate = nn.Linear(setup.width, 1, bias=False)
-        self.changing = nn.Buffer((~setup.static).float(), persistent=False)
+        self.changing = nn.Buffer(~setup.static, persistent=False)
 
     def change(self, history: History) -> Float[Tensor, "person visit variable"]:
         if self.settings.change == "difference":

@@ -2,7 +2,7 @@
 
 from jaxtyping import Float
 from pydantic import Field
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from dementia_kit.parts import Asked, Head, Lesson, Setup, masked_mean
@@ -13,6 +13,7 @@ class Classifier(Head):
     """The status at the horizon, as a shift from the training people's table of status changes."""
 
     gives = "status"
+    halves = stacks = True
 
     class Settings(Head.Settings):
         dropout: float = Field(0.1, ge=0, lt=1)
@@ -23,10 +24,11 @@ class Classifier(Head):
     def __init__(self, setup: Setup, settings: Settings) -> None:
         super().__init__(setup, settings)
         self.layers = read_out(setup.asked, setup.width, setup.transitions.shape[1], settings.dropout)
+        self.transitions = nn.Buffer(setup.transitions, persistent=False)
 
     def forward(self, asked: Asked) -> Float[Tensor, "query status"]:
         logits: Tensor = self.layers(asked.features).float()
-        return logits + self.setup.transitions[asked.status] if self.settings.shift else logits
+        return logits + self.transitions[asked.status] if self.settings.shift else logits
 
     def loss(self, lesson: Lesson) -> Tensor:
         errors = functional.cross_entropy(self(lesson.pairs), lesson.status.clamp(min=0), reduction="none")

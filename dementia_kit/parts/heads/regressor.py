@@ -15,6 +15,7 @@ class Regressor(Head):
     """Every forecast variable at once, as the change from its last value. Only observed values are scored."""
 
     gives = "values"
+    halves = stacks = True
 
     class Settings(Head.Settings):
         dropout: float = Field(0.1, ge=0, lt=1)

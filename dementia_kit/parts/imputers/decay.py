@@ -15,7 +15,7 @@ class DecayImputer(Imputer):
     A gap is filled with beta·zh + (1 - beta)·xh.
     """
 
-    recurrent = True
+    recurrent = halves = stacks = True
 
     class Settings(Imputer.Settings):
         weight: float = Field(0.3, ge=0)
@@ -32,13 +32,19 @@ class DecayImputer(Imputer):
         self.rate, self.shift = (nn.Parameter(torch.empty(count).uniform_(-1, 1) / count**0.5) for _ in range(2))
         self.others = nn.Buffer(1 - torch.eye(count), persistent=False)
 
+    def beta(self, history: History) -> Tensor:
+        trust = torch.exp(-torch.relu(self.shift.addcmul(self.rate, history.delay)))
+        beta: Tensor = self.blend(torch.cat([trust.to(history.mask.dtype), history.mask], -1))
+        return beta.sigmoid() if self.settings.bounded else beta
+
     def forward(self, history: History, state: Tensor | None = None) -> Imputed:
-        values, mask = history.values, history.mask
-        unseen = 1 - mask
+        values, unseen = history.values, 1 - history.mask
         temporal = self.temporal(state)
         across = functional.linear(values.addcmul(unseen, temporal), self.across.weight * self.others, self.across.bias)
-        trust = torch.exp(-torch.relu(self.shift.addcmul(self.rate, history.delay)))
-        beta = self.blend(torch.cat([trust, mask], -1))
-        blended = torch.lerp(temporal, across, beta.sigmoid() if self.settings.bounded else beta)
-        errors = (torch.stack([temporal, across, blended]) - values).abs()
-        return Imputed(values.addcmul(unseen, blended), loss=self.settings.weight * masked_mean(errors, mask))
+        blended = torch.lerp(temporal, across, history.at_once(self.beta))
+        return Imputed(values.addcmul(unseen, blended), estimates=(temporal, across, blended))
+
+    def loss(self, history: History, imputed: Imputed) -> Tensor:
+        first, second, third = ((estimate - history.values).abs() for estimate in imputed.estimates)
+        weight: float = self.settings.weight
+        return weight * masked_mean(first + second + third, history.mask)

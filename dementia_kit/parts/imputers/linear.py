@@ -13,7 +13,7 @@ class LinearAttention(Imputer):
     With v = m·x - (1 - m) and w = softplus(S relu(T [v, m])), the embedding is Linear([F·v·w / sum(w), m]).
     """
 
-    embeds = True
+    embeds = halves = stacks = True
 
     def __init__(self, setup: Setup, settings: Imputer.Settings) -> None:
         super().__init__(setup, settings)

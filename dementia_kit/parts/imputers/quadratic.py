@@ -32,7 +32,7 @@ class QuadraticAttention(Imputer):
     Variable k gives the token x_k·w + identity_k. The embedding is the mean output token, and 0 for an empty visit.
     """
 
-    embeds = True
+    embeds = halves = True
 
     class Settings(Imputer.Settings):
         layers: int = Field(3, ge=1, le=24)
@@ -59,7 +59,7 @@ class QuadraticAttention(Imputer):
     def forward(self, history: History, state: Tensor | None = None) -> Imputed:
         seen = history.mask.flatten(0, 1) > 0
         row, variable = seen.nonzero(as_tuple=True)
-        counts, total = seen.sum(1), history.values.new_zeros(len(seen), self.setup.width)
+        counts, total = seen.sum(1), history.years.new_zeros(len(seen), self.setup.width)
         if len(row):
             tokens = self.value(history.values.flatten(0, 1)[row, variable, None]) + self.identity(variable)
             slots = torch.arange(int(counts.max()), device=seen.device) < counts[counts > 0, None]

@@ -1,0 +1,86 @@
+"""One module's steps down its gradient, and the running mean of its weights."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+from jaxtyping import Float
+from torch import Tensor, nn
+from torch.optim.adamw import adamw
+
+from dementia_kit.models.descent import Descent
+
+_MOMENTUM = 0.9
+_RECENCY = 6  # step k counts in the mean as k ** (_RECENCY - 1) (Shamir and Zhang 2013)
+_NARROWEST = 9  # rows and columns of a matrix that Muon steps
+_MUON_SIZE = 0.4  # an update's root mean square, in learning rates
+
+
+def orthogonalised(matrix: Float[Tensor, "*stack row column"]) -> Float[Tensor, "*stack row column"]:
+    """Singular values moved toward 1, by three Newton-Schulz rounds (Jordan et al. 2024)."""
+    if matrix.shape[-2] > matrix.shape[-1]:
+        return orthogonalised(matrix.mT).mT
+    matrix = matrix / (torch.linalg.matrix_norm(matrix, keepdim=True) + 1e-7)
+    for _ in range(3):
+        gram = matrix @ matrix.mT
+        matrix = torch.add((2.0315 * gram @ gram - 4.775 * gram) @ matrix, matrix, alpha=3.4445)
+    return matrix
+
+
+class Optimiser:
+    """torch's optimiser classes import its compiler, which takes longer than a small fit. Its functions do not."""
+
+    def __init__(self, module: nn.Module, settings: Descent) -> None:
+        self.module, self.settings, self.rate, self.steps = module, settings, settings.learning_rate, 0
+        self.weights: list[Tensor] = list(module.parameters())
+        self.means = [weight.detach().clone() for weight in self.weights]
+        self.moments = {
+            weight: (torch.zeros_like(weight), torch.zeros_like(weight), weight.new_zeros(()))
+            for weight in self.weights
+        }
+
+    def _muon(self, weight: Tensor, gradient: Tensor) -> None:
+        momentum = self.moments[weight][0].lerp_(gradient, 1 - _MOMENTUM)
+        size = self.rate * _MUON_SIZE * max(weight.shape[-2:]) ** 0.5
+        weight.mul_(1 - self.rate * self.settings.weight_decay)
+        weight.sub_(orthogonalised(gradient.lerp(momentum, _MOMENTUM)), alpha=size)
+
+    @torch.no_grad()
+    def step(self) -> None:
+        """Use up the gradients."""
+        nn.utils.clip_grad_norm_(self.weights, 1.0, foreach=self.weights[0].device.type != "mps")
+        rest = []
+        for weight in self.weights:
+            gradient, weight.grad = weight.grad, None
+            if gradient is None:
+                continue
+            if self.settings.optimiser == "muon" and weight.ndim > 1 and min(weight.shape[-2:]) >= _NARROWEST:
+                self._muon(weight, gradient)
+            else:
+                rest.append((weight, gradient, *self.moments[weight]))
+        if rest:
+            weights, gradients, firsts, seconds, counts = map(list, zip(*rest, strict=True))
+            adamw(
+                *(weights, gradients, firsts, seconds, [], counts),
+                fused=True,
+                amsgrad=False,
+                beta1=_MOMENTUM,
+                beta2=0.999,
+                lr=self.rate,
+                weight_decay=self.settings.weight_decay,
+                eps=1e-8,
+                maximize=False,
+            )
+        torch._foreach_lerp_(self.means, self.weights, _RECENCY / (_RECENCY + self.steps * self.settings.average))
+        self.steps += 1
+
+    @contextmanager
+    def averaged(self) -> Iterator[None]:
+        """For a while, the module forecasts, with the mean weights."""
+        with torch.no_grad():
+            latest = [weight.clone() for weight in self.weights]
+            torch._foreach_copy_(self.weights, self.means)
+            self.module.eval()
+            yield
+            self.module.train()
+            torch._foreach_copy_(self.weights, latest)
