@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dementia_kit.arrays import Floats, Ints
+from dementia_kit.arrays import Bools, Floats, Ints
 from dementia_kit.models import Pairs, Panel, Queries, State
 from dementia_kit.models.carry_forward import transitions
 from dementia_kit.models.summaries import summarise
@@ -21,6 +21,7 @@ class Rows:
     """One row a query."""
 
     known: Floats  # [query, column] standardised summaries up to the origin, NaN where there is none
+    first: Bools  # whether the origin is a first visit
     horizon: Floats
     age: Floats  # at the horizon
     last: Floats  # [query, target] the last value, or the person's level where there is none
@@ -132,6 +133,7 @@ class Design:
         level, slope, last = level[place, :count], slope[place, :count], panel.last_scores[queries.origin]
         return Rows(
             known[place],
+            panel.number[queries.origin] == 0,
             queries.horizon,
             np.nan_to_num(panel.age[queries.origin] + queries.horizon / panel.layout.age_unit).clip(-_LIMIT, _LIMIT),
             np.where(np.isnan(last), level, last).astype(np.float32),

@@ -14,6 +14,7 @@ from dementia_kit.errors import InputError
 from dementia_kit.models import Forecast, Panel, Queries, State
 from dementia_kit.models.coding import Coding
 from dementia_kit.models.finishing import Finisher, Members, unfinished
+from dementia_kit.models.migrations import FORMAT, migrated
 from dementia_kit.models.recipe import Recipe
 from dementia_kit.models.storing import read_state, write_state
 from dementia_kit.outputs import Location
@@ -22,7 +23,6 @@ from dementia_kit.registry import registry
 from dementia_kit.settings import Settings
 from dementia_kit.sources.description import Source
 
-FORMAT = 1
 MANIFEST = "model.json"
 BASELINES = ("carry-forward", "mixed-model")
 _QUERIES_AT_ONCE = 60_000
@@ -129,12 +129,13 @@ class Forecaster:
             for kind, name, package in manifest["packages"]:
                 if name not in registry().names(kind):
                     raise InputError(f"{path} needs the {kind} {name} of the package {package}. Install that package.")
+            fitted = read_state(manifest["fitted"], path)
             return cls(
-                Recipe.model_validate(manifest["recipe"]),
+                migrated(manifest["format"], Recipe.model_validate(manifest["recipe"]), fitted),
                 Source.model_validate(manifest["source"]),
                 Coding.model_validate(manifest["coding"]),
                 Training.model_validate(manifest["training"]),
-                **read_state(manifest["fitted"], path),
+                **fitted,
             )
 
     def __repr__(self) -> str:

@@ -5,41 +5,78 @@ import torch
 from scipy.optimize import minimize_scalar
 from torch import Tensor
 
-from dementia_kit.arrays import Floats
+from dementia_kit.arrays import Bools, Floats
 from dementia_kit.models import State
 from dementia_kit.models.descent import Small
+from dementia_kit.models.design import Rows
 from dementia_kit.models.ensemble import fit_ensemble, outputs_of
 from dementia_kit.models.flat import Material
 from dementia_kit.models.follow_up import FollowUp
+from dementia_kit.models.penalised import fit_linear
 from dementia_kit.parts import hazards
 
+Followed = tuple[Rows, FollowUp]
+
 _WIDEST = 1.5
+_PENALTIES = np.array([5, 20, 20, 20, 20, 20])  # of each term of a bend, in events
 
 
-def fit_hazards(train: list[Floats], validation: list[Floats], settings: Small, material: Material) -> State:
-    """`train` and `validation` each hold the rows, the years at risk and the events."""
-    base = FollowUp(*train[1:]).base()
+def _terms(distance: Floats, first: Bools) -> Floats:
+    """A line with a bend at 0, and how it differs for forecasts from a first visit."""
+    line = np.column_stack([np.ones_like(distance), distance.clip(-5, 0), distance.clip(0, 5)])
+    return np.hstack([line, line * first[:, None]])
+
+
+def _spread(outputs: Tensor, base: Floats, followed: FollowUp) -> float:
+    """The multiple of the outputs with the highest likelihood, whatever each piece's level."""
+    observed = followed.events.sum(axis=0, dtype=float)
+
+    def loss(spread: float) -> float:
+        logs = hazards.log_hazards(spread * outputs, torch.tensor(base)).numpy()
+        expected = (np.exp(logs) * followed.exposure).sum(axis=0, dtype=float)
+        return float((observed * np.log(expected + 1e-9)).sum() - (logs * followed.events).sum(dtype=float))
+
+    return float(minimize_scalar(loss, bounds=(0.5, _WIDEST), options={"xatol": 0.02}).x)
+
+
+def _bend(logs: Floats, first: Bools, exposure: Floats, events: Floats) -> Floats:
+    """For one cause and piece: the log hazard at which the line bends, then the Poisson regression's weights."""
+    seen = (exposure > 0) | (events > 0)
+    if not seen.any():
+        return np.zeros(1 + len(_PENALTIES))
+    logs, expected, events = logs[seen].astype(float), np.exp(logs[seen]) * exposure[seen], events[seen]
+    middle = np.average(logs, weights=expected + 1e-12)
+
+    def loss(shift: Floats) -> tuple[float, Floats]:
+        means = expected * np.exp(shift[:, 0].clip(max=20))
+        return float((means - events * shift[:, 0]).sum()), (means - events)[:, None]
+
+    return np.append(middle, fit_linear(_terms(logs - middle, first[seen]), loss, _PENALTIES[:, None]))
+
+
+def fit_hazards(train: Followed, validation: Followed, settings: Small, material: Material) -> State:
+    base = train[1].base()
     offset = torch.tensor(base, device=material.device)
 
     def loss(outputs: Tensor, exposure: Tensor, events: Tensor) -> Tensor:
         return hazards.poisson_loss(hazards.log_hazards(outputs, offset), exposure, events)
 
-    state = fit_ensemble(train, validation, hazards.OUTPUTS, loss, settings, material)
-    # Noise and early stopping flatten the hazards and leave their level loose. Set the spread where the likelihood
-    # of all these people is highest, then rescale each piece so that expected and observed events agree.
-    rows, exposure, events = (np.concatenate(both) for both in zip(train, validation, strict=True))
-    outputs, observed = outputs_of(state, rows).mean(0), events.sum(axis=0, dtype=float)
-
-    def fitted(spread: float) -> tuple[float, Floats]:
-        logs = hazards.log_hazards(spread * outputs, torch.tensor(base)).numpy()
-        expected = (np.exp(logs) * exposure).sum(axis=0, dtype=float)
-        return float((observed * np.log(expected + 1e-9)).sum() - (logs * events).sum(dtype=float)), expected
-
-    spread = float(minimize_scalar(lambda own: fitted(own)[0], bounds=(0.5, _WIDEST), options={"xatol": 0.02}).x)
-    base = base + np.log((observed + 5) / (fitted(spread)[1] + 5)).astype(np.float32)
-    return state | {"spread": spread, "base": base}
+    own, held = ([rows.filled(), followed.exposure, followed.events] for rows, followed in (train, validation))
+    state = fit_ensemble(own, held, hazards.OUTPUTS, loss, settings, material)
+    # Noise and early stopping leave the hazards too flat, and too straight: the illest people's level off, and a first
+    # visit says less than a later one. So they are widened, then bent in each piece, to fit all these people.
+    known, exposure, events = (np.concatenate(both) for both in zip(own, held, strict=True))
+    outputs, first = outputs_of(state, known).mean(0), np.concatenate([train[0].first, validation[0].first])
+    spread = _spread(outputs, base, FollowUp(exposure, events))
+    logs = hazards.log_hazards(spread * outputs, torch.tensor(base)).numpy()
+    cells = zip(*(array.reshape(len(logs), -1).T for array in (logs, exposure, events)), strict=True)
+    bends = np.array([_bend(cell, first, *followed) for cell, *followed in cells])
+    return state | {"spread": spread, "base": base, "bends": bends}
 
 
-def risks_of(state: State, rows: Floats, horizon: Floats) -> Floats:
-    logs = hazards.log_hazards(state["spread"] * outputs_of(state, rows).mean(0), torch.tensor(state["base"]))
-    return hazards.risks(logs, torch.tensor(horizon).float()).numpy()
+def risks_of(state: State, rows: Rows) -> Floats:
+    outputs = state["spread"] * outputs_of(state, rows.filled()).mean(0)
+    logs = hazards.log_hazards(outputs, torch.tensor(state["base"]))
+    cells = zip(logs.flatten(1).T.numpy(), state["bends"], strict=True)
+    shifts = np.column_stack([_terms(cell - bend[0], rows.first) @ bend[1:] for cell, bend in cells])
+    return hazards.risks(logs + logs.new_tensor(shifts).view_as(logs), logs.new_tensor(rows.horizon)).numpy()

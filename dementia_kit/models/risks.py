@@ -6,7 +6,7 @@ from dementia_kit.models import Forecast, Model, Panel, Queries, State
 from dementia_kit.models.descent import Small
 from dementia_kit.models.design import Rows
 from dementia_kit.models.flat import Learner, Material
-from dementia_kit.models.follow_up import follow_up
+from dementia_kit.models.follow_up import FollowUp, follow_up
 
 _MOST_ORIGINS = 80_000
 
@@ -23,20 +23,15 @@ class Risks(Learner):
         if not material.panels[0].layout.has_risk:
             return {}
 
-        def arrays(panel: Panel) -> list[np.ndarray]:
+        def followed(panel: Panel) -> tuple[Rows, FollowUp]:
             candidates = np.flatnonzero(panel.layout.deaths | ~panel.reached | (panel.number == 0))
             origins = np.sort(np.random.default_rng(material.seed).permutation(candidates)[:_MOST_ORIGINS])
-            followed = follow_up(panel, origins)
-            return [
-                material.design.rows(panel, Queries(origins, 0.0 * origins)).filled(),
-                followed.exposure,
-                followed.events,
-            ]
+            return material.design.rows(panel, Queries(origins, 0.0 * origins)), follow_up(panel, origins)
 
-        train, validation = map(arrays, material.panels)
+        train, validation = map(followed, material.panels)
         return fit_hazards(train, validation, self.settings, material)
 
     def forecast(self, state: State, rows: Rows) -> Forecast:
         from dementia_kit.models.hazard_networks import risks_of
 
-        return Forecast(risk=risks_of(state, rows.filled(), rows.horizon))
+        return Forecast(risk=risks_of(state, rows))
