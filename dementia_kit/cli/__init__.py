@@ -1,5 +1,6 @@
 """The `dkit` command. Each subcommand is a file, imported only when it is used."""
 
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -44,6 +45,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         from dementia_kit.cli.terminal import attached
 
+        gc.set_threshold(100_000)  # importing torch would otherwise spend a second on looking for garbage
         try:
             with attached():
                 return super().invoke(ctx)

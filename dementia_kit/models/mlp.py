@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 
@@ -36,7 +36,8 @@ class Networks(Learner):
     """Small networks that each forecast the status and every variable together."""
 
     class Settings(Model.Settings, Small):
-        pass
+        optimiser: Literal["adamw", "muon"] = "muon"
+        """`muon` steps each weight matrix along its orthogonalised gradient."""
 
     def fit(self, material: Material) -> State:
         from dementia_kit.models.ensemble import fit_ensemble

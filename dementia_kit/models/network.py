@@ -26,6 +26,7 @@ from dementia_kit.registry import Kind, registry
 
 _USUAL_HEADS = ("classifier", "regressor", "onset")
 _MANY = 2000  # training people
+_ENOUGH_FOR_MUON = 8000  # with fewer, it overfits sooner than AdamW does
 _WIDE = 128
 _MOST_PAIRS = 3_000_000
 _MOST_VALIDATION_PEOPLE = 2000
@@ -55,7 +56,7 @@ class NetworkModel(Model):
         learning_rate: float | None = Field(None, gt=0)  # type: ignore[assignment]
         """The step size. By default 0.16 over the width; with `muon`, 1.28 over it and at most 0.01."""
         optimiser: Literal["adamw", "muon"] | None = None  # type: ignore[assignment]
-        """By default `muon` from 2,000 training people. It steps each matrix along its orthogonalised gradient."""
+        """By default `muon` from 8,000 training people. It steps each matrix along its orthogonalised gradient."""
         batch: int | None = Field(None, ge=1)
         """People in a step. By default, from 16 to 256 as the cohort grows."""
         context: tuple[Literal["age", "gap", "status", "horizon"], ...] = ("age", "gap", "status", "horizon")
@@ -148,7 +149,7 @@ class NetworkModel(Model):
 
     def _descent(self, people: int, width: int) -> Descent:
         own = self.settings.model_dump(include=set(Descent.model_fields))
-        own["optimiser"] = own["optimiser"] or ("muon" if people >= _MANY else "adamw")
+        own["optimiser"] = own["optimiser"] or ("muon" if people >= _ENOUGH_FOR_MUON else "adamw")
         own["learning_rate"] = own["learning_rate"] or (
             min(0.01, 1.28 / width) if own["optimiser"] == "muon" else 0.16 / width
         )

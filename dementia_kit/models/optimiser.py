@@ -12,6 +12,7 @@ from dementia_kit.models.descent import Descent
 
 _MOMENTUM = 0.9
 _RECENCY = 6  # step k counts in the mean as k ** (_RECENCY - 1) (Shamir and Zhang 2013)
+_HALVING = 100  # steps after which Muon's rate is half its first
 _NARROWEST = 9  # rows and columns of a matrix that Muon steps
 _MUON_SIZE = 0.4  # an update's root mean square, in learning rates
 
@@ -39,23 +40,25 @@ class Optimiser:
             for weight in self.weights
         }
 
-    def _muon(self, weight: Tensor, gradient: Tensor) -> None:
+    def _muon(self, weight: Tensor, gradient: Tensor, rate: float) -> None:
         momentum = self.moments[weight][0].lerp_(gradient, 1 - _MOMENTUM)
-        size = self.rate * _MUON_SIZE * max(weight.shape[-2:]) ** 0.5
-        weight.mul_(1 - self.rate * self.settings.weight_decay)
+        size = rate * _MUON_SIZE * max(weight.shape[-2:]) ** 0.5
+        weight.mul_(1 - rate * self.settings.weight_decay)
         weight.sub_(orthogonalised(gradient.lerp(momentum, _MOMENTUM)), alpha=size)
 
     @torch.no_grad()
     def step(self) -> None:
         """Use up the gradients."""
         nn.utils.clip_grad_norm_(self.weights, 1.0, foreach=self.weights[0].device.type != "mps")
-        rest = []
+        muon, rest = self.settings.optimiser == "muon", []
+        # Muon's steps do not shrink with the gradient, and at a constant rate it settles at a worse loss.
+        rate = self.rate / (1 + self.steps / _HALVING) if muon else self.rate
         for weight in self.weights:
             gradient, weight.grad = weight.grad, None
             if gradient is None:
                 continue
-            if self.settings.optimiser == "muon" and weight.ndim > 1 and min(weight.shape[-2:]) >= _NARROWEST:
-                self._muon(weight, gradient)
+            if muon and weight.ndim > 1 and min(weight.shape[-2:]) >= _NARROWEST:
+                self._muon(weight, gradient, rate)
             else:
                 rest.append((weight, gradient, *self.moments[weight]))
         if rest:
@@ -66,7 +69,7 @@ class Optimiser:
                 amsgrad=False,
                 beta1=_MOMENTUM,
                 beta2=0.999,
-                lr=self.rate,
+                lr=rate,
                 weight_decay=self.settings.weight_decay,
                 eps=1e-8,
                 maximize=False,

@@ -93,7 +93,13 @@ class Pool:
         keys: dict[int, str | None] = {}
         workers = self.compute.workers or min(joblib.cpu_count(), most_workers or count, count)
         workers = -1 if self.compute.cluster else workers if count > 1 else 1
-        with working(label, count) as advance:
+        width = max(workers, 1)
+        with working(label, -(-count // width)) as advance:
+
+            def note(number: int, result: Any) -> None:
+                # Jobs that run side by side end at about one time, so the time left goes by rounds of them.
+                advance(len(results) % width == 0)
+                results[number] = result
 
             def unfinished() -> Iterator[Any]:
                 for number, job in enumerate(jobs):
@@ -101,8 +107,7 @@ class Pool:
                         keys[number] = job.key
                         yield joblib.delayed(_perform)(number, job)
                     else:
-                        results[number] = kept
-                        advance(1)
+                        note(number, kept)
 
             parallel = joblib.Parallel(
                 workers, return_as="generator_unordered", batch_size=1, pre_dispatch="n_jobs + 1", max_nbytes=None
@@ -110,8 +115,7 @@ class Pool:
             try:
                 for number, result in parallel(unfinished()):
                     self._keep(keys[number], result)
-                    results[number] = result
-                    advance(1)
+                    note(number, result)
             except Exception as error:
                 if not (
                     isinstance(error, BrokenExecutor | MemoryError) or type(error).__module__.startswith("distributed")
@@ -122,7 +126,7 @@ class Pool:
                     "Finished fits are kept. Run the same command again, perhaps with fewer --workers."
                 ) from error
         if len(keys) < count:
-            log.info("Resumed: %d of %d fits were already done.", count - len(keys), count)
+            log.info("Resumed: %d of %d jobs were already done.", count - len(keys), count)
         return [results[number] for number in range(count)]
 
 
