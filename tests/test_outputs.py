@@ -9,6 +9,7 @@ from python_calamine import CalamineWorkbook
 
 import dementia_kit
 from dementia_kit import Cohort, Forecaster, InputError, Run, outputs
+from dementia_kit.models.migrations import FORMAT
 from dementia_kit.sources.description import Reading
 from dementia_kit.sources.queries import read_queries
 
@@ -75,8 +76,9 @@ def test_a_damaged_or_newer_folder_is_refused_by_name(run, cohort, tmp_path, kin
         kind.load(folder)
 
 
-def test_what_the_first_release_stored_still_opens():
-    stored = Path(__file__).parent / "stored" / "format-1"
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+def test_what_each_format_stored_still_opens(version):
+    stored = Path(__file__).parent / "stored" / f"format-{version}"
     cohort, run = Cohort.load(stored / "cohort"), Run.load(stored / "run")
     assert run.facts.cohort == cohort.digest and "The answer" in run._repr_html_()
     for name in ("run", "lstm", "decay-gru"):

@@ -17,15 +17,19 @@ _NARROWEST = 9  # rows and columns of a matrix that Muon steps
 _MUON_SIZE = 0.4  # an update's root mean square, in learning rates
 
 
-def orthogonalised(matrix: Float[Tensor, "*stack row column"]) -> Float[Tensor, "*stack row column"]:
+def orthogonalised(matrix: Float[Tensor, "stack row column"]) -> Float[Tensor, "stack row column"]:
     """Singular values moved toward 1, by three Newton-Schulz rounds (Jordan et al. 2024)."""
     if matrix.shape[-2] > matrix.shape[-1]:
         return orthogonalised(matrix.mT).mT
     matrix = matrix / (torch.linalg.matrix_norm(matrix, keepdim=True) + 1e-7)
     for _ in range(3):
         gram = matrix @ matrix.mT
-        matrix = torch.add((2.0315 * gram @ gram - 4.775 * gram) @ matrix, matrix, alpha=3.4445)
+        matrix = matrix.baddbmm(gram.baddbmm(gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445)
     return matrix
+
+
+def _gradients(weights: list[Tensor]) -> list[Tensor]:
+    return [weight.grad for weight in weights if weight.grad is not None]
 
 
 class Optimiser:
@@ -40,42 +44,46 @@ class Optimiser:
             for weight in self.weights
         }
 
-    def _muon(self, weight: Tensor, gradient: Tensor, rate: float) -> None:
-        momentum = self.moments[weight][0].lerp_(gradient, 1 - _MOMENTUM)
-        size = rate * _MUON_SIZE * max(weight.shape[-2:]) ** 0.5
-        weight.mul_(1 - rate * self.settings.weight_decay)
-        weight.sub_(orthogonalised(gradient.lerp(momentum, _MOMENTUM)), alpha=size)
+    def _muon(self, weights: list[Tensor], rate: float) -> None:
+        """Step weights of one shape."""
+        gradients, shape = _gradients(weights), weights[0].shape
+        momenta = [self.moments[weight][0] for weight in weights]
+        torch._foreach_lerp_(momenta, gradients, 1 - _MOMENTUM)
+        torch._foreach_lerp_(gradients, momenta, _MOMENTUM)
+        updates = orthogonalised(torch.stack(gradients).flatten(0, -3)).reshape(-1, *shape)
+        for weight, update in zip(weights, updates, strict=True):
+            weight.mul_(1 - rate * self.settings.weight_decay)
+            weight.sub_(update, alpha=rate * _MUON_SIZE * max(shape[-2:]) ** 0.5)
+
+    def _adamw(self, weights: list[Tensor], rate: float) -> None:
+        firsts, seconds, counts = map(list, zip(*(self.moments[weight] for weight in weights), strict=True))
+        adamw(
+            *(weights, _gradients(weights), firsts, seconds, [], counts),
+            fused=True,
+            amsgrad=False,
+            beta1=_MOMENTUM,
+            beta2=0.999,
+            lr=rate,
+            weight_decay=self.settings.weight_decay,
+            eps=1e-8,
+            maximize=False,
+        )
 
     @torch.no_grad()
     def step(self) -> None:
         """Use up the gradients."""
         nn.utils.clip_grad_norm_(self.weights, 1.0, foreach=self.weights[0].device.type != "mps")
-        muon, rest = self.settings.optimiser == "muon", []
+        muon, alike = self.settings.optimiser == "muon", dict[torch.Size | None, list[Tensor]]()
         # Muon's steps do not shrink with the gradient, and at a constant rate it settles at a worse loss.
         rate = self.rate / (1 + self.steps / _HALVING) if muon else self.rate
-        for weight in self.weights:
-            gradient, weight.grad = weight.grad, None
-            if gradient is None:
-                continue
-            if muon and weight.ndim > 1 and min(weight.shape[-2:]) >= _NARROWEST:
-                self._muon(weight, gradient, rate)
-            else:
-                rest.append((weight, gradient, *self.moments[weight]))
-        if rest:
-            weights, gradients, firsts, seconds, counts = map(list, zip(*rest, strict=True))
-            adamw(
-                *(weights, gradients, firsts, seconds, [], counts),
-                fused=True,
-                amsgrad=False,
-                beta1=_MOMENTUM,
-                beta2=0.999,
-                lr=rate,
-                weight_decay=self.settings.weight_decay,
-                eps=1e-8,
-                maximize=False,
-            )
+        for weight in (weight for weight in self.weights if weight.grad is not None):
+            matrix = muon and weight.ndim > 1 and min(weight.shape[-2:]) >= _NARROWEST
+            alike.setdefault(weight.shape if matrix else None, []).append(weight)
+        for shape, weights in alike.items():
+            (self._muon if shape else self._adamw)(weights, rate)
         torch._foreach_lerp_(self.means, self.weights, _RECENCY / (_RECENCY + self.steps * self.settings.average))
         self.steps += 1
+        self.module.zero_grad()
 
     @contextmanager
     def averaged(self) -> Iterator[None]:

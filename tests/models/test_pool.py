@@ -3,19 +3,24 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
+import polars as pl
 import psutil
 import pytest
 import torch
 from distributed import LocalCluster
 
 import dementia_kit
-from dementia_kit import InputError, Run
+from dementia_kit import InputError, Run, progress
 from dementia_kit.models import fitting
 from dementia_kit.models.compute import Compute
 from dementia_kit.models.pool import Job, Pool
+from dementia_kit.studies.options import plan_study
+from dementia_kit.studies.splitting import split_people
 from tests.making import QUICK, clinic, cohort_of
 
 
@@ -57,6 +62,36 @@ def test_changed_data_or_settings_never_reuse_a_finished_fit(tmp_path, monkeypat
             dementia_kit.fit(cohort_of(rows), tmp_path / "model", model="carry-forward", seed=seed, **QUICK)
         kept.append(len(list(tmp_path.glob(".dkit-resume-*/*/checkpoint.json"))))
     assert kept == [2, 2, 4, 6]
+
+
+def test_stacked_folds_are_the_same_with_any_workers_and_follow_their_own_people(tmp_path):
+    cohort = dementia_kit.build_cohort(dementia_kit.simulate("smc", tmp_path / "smc.csv", people=120))
+    study = plan_study(cohort, {"preset": "jung2024", "settings": {"network.epochs": 2, "fitting.splits": 3}})
+    split = split_people(study.cohort, 3)
+    fits = [(study.recipe, partial(split.training, fold)) for fold in range(3)]
+    assert len(list(fitting._jobs([fitting._Plan.of(recipe, pick(study.cohort)) for recipe, pick in fits], "cpu"))) == 2
+
+    def forecasts(fits, workers):
+        model = fitting.fit_many(study.cohort, fits, Pool(Compute(workers=workers)))[-1]
+        return dementia_kit.predict(model, cohort, horizon=2).select(pl.col(pl.Float64)).to_numpy()
+
+    together = forecasts(fits, 1)
+    assert (together == forecasts(fits, 2)).all()
+    assert together == pytest.approx(forecasts(fits[-1:], 1), rel=1e-2)
+
+
+def test_the_time_left_goes_by_rounds_of_workers():
+    steps = []
+
+    @contextmanager
+    def display(label, total):
+        steps.append(total)
+        yield steps.append
+
+    token = progress.display.set(display)
+    assert Pool(Compute(workers=2)).run("Adding", [Job(abs, (-number,)) for number in range(5)], 5) == [0, 1, 2, 3, 4]
+    progress.display.reset(token)
+    assert steps == [3, 1, 0, 1, 0, 1]
 
 
 def test_a_lost_worker_is_a_clear_error():

@@ -8,6 +8,7 @@ import torch
 from dementia_kit.models import Queries, pupils
 from dementia_kit.models.contract import made_up_panel
 from dementia_kit.models.descent import Descent
+from dementia_kit.models.hazard_networks import _bend, _terms
 from dementia_kit.models.optimiser import Optimiser, orthogonalised
 from dementia_kit.models.recipe import Recipe
 
@@ -27,6 +28,14 @@ def forecasts(model, state):
     return np.hstack([*model.forecast(state, panel, Queries(panel.ends, np.ones(10))).given().values()])
 
 
+def test_bending_recovers_hazards_that_level_off_and_differ_at_a_first_visit():
+    rng = np.random.default_rng(0)
+    logs, first = rng.uniform(-3, 0, 40_000), rng.random(40_000) < 0.5
+    truth = np.where(first, -1 + 0.5 * (logs + 1), np.minimum(logs, -0.7 + 0.3 * (logs + 0.7)))
+    middle, *weights = _bend(logs, first, np.ones(40_000), rng.poisson(np.exp(truth)) * 1.0)
+    assert np.abs(logs + _terms(logs - middle, first) @ weights - truth).mean() < 0.03 < np.abs(logs - truth).mean() / 5
+
+
 def test_the_optimiser_steps_as_torchs_adamw_and_checks_a_weighted_mean_of_its_steps():
     ours, rows = torch.nn.Linear(12, 10), torch.randn(5, 12)
     theirs, path = copy.deepcopy(ours), []
@@ -43,7 +52,7 @@ def test_the_optimiser_steps_as_torchs_adamw_and_checks_a_weighted_mean_of_its_s
     torch.testing.assert_close(ours.weight, theirs.weight)
 
 
-@pytest.mark.parametrize("shape", [(3, 10, 30), (30, 10)])
+@pytest.mark.parametrize("shape", [(3, 10, 30), (1, 30, 10)])
 def test_orthogonalising_keeps_the_singular_vectors_and_brings_the_values_near_one(shape):
     matrix = torch.randn(shape, generator=torch.Generator().manual_seed(0))
     left, _, right = torch.linalg.svd(matrix, full_matrices=False)
