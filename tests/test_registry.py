@@ -10,6 +10,7 @@ from dementia_kit import InputError, registry, testing
 from dementia_kit.hooks import hookimpl
 from dementia_kit.models import Forecast, Model
 from dementia_kit.parts import Encoder, Imputed, Imputer
+from dementia_kit.parts.heads.classifier import Classifier
 
 
 @pytest.fixture
@@ -44,6 +45,11 @@ class Narrow(Encoder):
         return imputed.values
 
 
+class Unbuffered(Classifier):
+    def forward(self, asked):
+        return self.layers(asked.features) + self.setup.transitions[asked.status]
+
+
 class CountsVisits(Model):
     def fit(self, train, validation, seed):
         return {}
@@ -64,6 +70,7 @@ class Restless(CountsVisits):
         ("imputer", BatchMean, "other people in the batch"),
         ("imputer", OwnMean, "with gaps"),
         ("encoder", Narrow, "shapes"),
+        ("head", Unbuffered, "depends on another's people"),
         ("model", CountsVisits, "deleting later visits"),
         ("model", Restless, "repeatability"),
     ],

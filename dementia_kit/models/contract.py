@@ -3,18 +3,21 @@
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from dementia_kit.errors import InputError
-from dementia_kit.models import Forecast, Layout, Panel, Queries, State
+from dementia_kit.models import Forecast, Layout, Model, Panel, Queries, State
 from dementia_kit.models.finishing import unfinished, weighed
 from dementia_kit.models.pool import exclusively
 from dementia_kit.models.recipe import Recipe
 from dementia_kit.models.storing import read_state, write_state
-from dementia_kit.registry import Kind
+from dementia_kit.registry import Kind, registry
+
+Ask = Callable[[State, Panel, Queries], Forecast]
 
 _TOLERANCE = 1e-4
 _BRIEF = {"network.epochs": 3, "network.learning_rate": 0.02, "network.width": 16, "network.precision": "float32"}
@@ -44,11 +47,19 @@ def made_up_panel(people: int = 40, seed: int = 0) -> Panel:
     return Panel(layout, person, years, age, status, values, rng.random(people) < 0.3, years[counts.cumsum() - 1] + 0.5)
 
 
+def regular_panel(people: int, seed: int) -> Panel:
+    """Three visits each."""
+    panel = made_up_panel(4 * people, seed)
+    return panel.records(np.flatnonzero(panel.counts >= 3)[:people], np.full(people, 3))
+
+
 def recipe_for(kind: Kind, name: str) -> Recipe:
     """The plainest model that uses a part."""
     if kind == "model" and name != "network":
         return Recipe(model=name)
     parts: dict[str, object] = {"imputer": "mean", "encoder": "gru"}
+    if getattr(registry().find(kind, name).load(), "stacks", None) is True:
+        parts["encoder"] = "decay-gru"  # which stacks too, so that this is checked
     parts |= {"heads": (name,)} if kind == "head" else {} if kind == "model" else {kind: name}
     return Recipe.model_validate({"model": "network", **parts})
 
@@ -57,7 +68,7 @@ def _same(one: Forecast, other: Forecast) -> bool:
     return all(np.allclose(array, other.given()[kind], atol=_TOLERANCE, rtol=0) for kind, array in one.given().items())
 
 
-def _faults(fit: Callable[[], State], ask: Callable[[State, Panel, Queries], Forecast], panel: Panel) -> Iterator[str]:
+def _faults(fit: Callable[[], State], ask: Ask, panel: Panel) -> Iterator[str]:
     state, rows = fit(), np.arange(len(panel.person))
     queries = Queries(rows, 1.0 + rows % 3)
     whole, widths = ask(state, panel, queries), {"status": 3, "values": 2, "risk": 2}
@@ -104,6 +115,16 @@ def _faults(fit: Callable[[], State], ask: Callable[[State, Panel, Queries], For
         yield "saving and loading: the loaded model gives another forecast"
 
 
+def _stacking_faults(model: Model, ask: Ask) -> Iterator[str]:
+    own, other, held = regular_panel(32, 0), regular_panel(32, 1), regular_panel(12, 2)
+    if not model.stacks(own):
+        return
+    changed = replace(other, values=-3 * other.values, status=other.status // 2, died=~other.died)
+    states = [model.fit_together([(panel, held, 1), (own, held, 0)])[1] for panel in (other, changed)]
+    if not _same(*(ask(state, held, Queries(held.ends, np.ones(held.people))) for state in states)):
+        yield "stacking: one fold's fit depends on another's people. Hold the setup's tensors as buffers"
+
+
 def check(recipe: Recipe, what: str) -> None:
     """Raise `BrokenContract` with the first promise that the recipe's model breaks."""
     model = (recipe.changed(_BRIEF) if recipe.model == "network" else recipe).build()
@@ -114,9 +135,8 @@ def check(recipe: Recipe, what: str) -> None:
 
     try:
         with exclusively():
-            fault = next(
-                _faults(lambda: model.fit(made_up_panel(), made_up_panel(12, 1), 0), ask, made_up_panel(12, 2)), None
-            )
+            faults = _faults(lambda: model.fit(made_up_panel(), made_up_panel(12, 1), 0), ask, made_up_panel(12, 2))
+            fault = next(chain(faults, _stacking_faults(model, ask)), None)
     except Exception as error:
         raise BrokenContract(f"{what} fails on a small panel with gaps: {type(error).__name__}: {error}") from error
     if fault:

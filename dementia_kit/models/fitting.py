@@ -139,12 +139,9 @@ def _jobs(plans: Sequence[_Plan], device: str) -> Iterator[Job]:
         splits = [(plan, number) for plan in alike for number in range(len(plan.held))]
         for chosen in np.array_split(range(len(splits)), -(-len(splits) // (_MOST_IN_A_STACK if stacks else 1))):
             own = splits[chosen[0] : chosen[-1] + 1]
-            key = hashlib.sha256(repr([device, *((plan.facts, number) for plan, number in own)]).encode()).hexdigest()[
-                :32
-            ]
-            yield Job(
-                _fit_splits, (recipe, [(plan.panel, plan.held[number], number) for plan, number in own], device), key
-            )
+            facts = repr([device, *((plan.facts, number) for plan, number in own)])
+            people = [(plan.panel, plan.held[number], number) for plan, number in own]
+            yield Job(_fit_splits, (recipe, people, device), hashlib.sha256(facts.encode()).hexdigest()[:32])
 
 
 def _affordable_workers(recipe: Recipe, cohort: Cohort, pool: Pool) -> int | None:

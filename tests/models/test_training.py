@@ -6,16 +6,11 @@ import pytest
 import torch
 
 from dementia_kit.models import Queries, pupils
-from dementia_kit.models.contract import made_up_panel
+from dementia_kit.models.contract import made_up_panel, regular_panel
 from dementia_kit.models.descent import Descent
 from dementia_kit.models.hazard_networks import _bend, _terms
 from dementia_kit.models.optimiser import Optimiser, orthogonalised
 from dementia_kit.models.recipe import Recipe
-
-
-def regular(people, seed):
-    panel = made_up_panel(4 * people, seed)
-    return panel.records(np.flatnonzero(panel.counts >= 3)[:people], np.full(people, 3))
 
 
 def network(imputer, encoder, **settings):
@@ -24,7 +19,7 @@ def network(imputer, encoder, **settings):
 
 
 def forecasts(model, state):
-    panel = regular(10, 99)
+    panel = regular_panel(10, 99)
     return np.hstack([*model.forecast(state, panel, Queries(panel.ends, np.ones(10))).given().values()])
 
 
@@ -63,7 +58,10 @@ def test_orthogonalising_keeps_the_singular_vectors_and_brings_the_values_near_o
 @pytest.mark.parametrize("imputer", ["decay", "linear", "mean"])
 def test_stacked_networks_learn_what_each_learns_alone(imputer, monkeypatch):
     model = network(imputer, "decay-gru", epochs=8, patience=2, learning_rate=0.01, batch=16, hide=0.3)
-    splits = [(regular(people, seed), regular(12, seed + 10), seed) for seed, people in enumerate([30, 31, 40, 32])]
+    splits = [
+        (regular_panel(people, seed), regular_panel(12, seed + 10), seed)
+        for seed, people in enumerate([30, 31, 40, 32])
+    ]
     sizes, stack = [], pupils.Stack
     monkeypatch.setattr(pupils, "Stack", lambda networks: sizes.append(len(networks)) or stack(networks))
     together = model.fit_together(splits)
@@ -73,10 +71,10 @@ def test_stacked_networks_learn_what_each_learns_alone(imputer, monkeypatch):
 
 
 def test_a_stacked_network_learns_nothing_from_the_people_of_another():
-    model, own = network("decay", "decay-gru", epochs=4, patience=1), (regular(32, 0), regular(12, 1), 0)
-    other = regular(32, 2)
+    model, own = network("decay", "decay-gru", epochs=4, patience=1), (regular_panel(32, 0), regular_panel(12, 1), 0)
+    other = regular_panel(32, 2)
     one, another = (
-        model.fit_together([(panel, regular(12, 3), 1), own])[1]
+        model.fit_together([(panel, regular_panel(12, 3), 1), own])[1]
         for panel in (other, replace(other, values=-3 * other.values, status=other.status[::-1], died=~other.died))
     )
     np.testing.assert_array_equal(forecasts(model, one), forecasts(model, another))
