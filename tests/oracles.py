@@ -1,7 +1,5 @@
 """The plain way of doing what the product does faster. Tests compare outputs with these, and benchmarks time them."""
 
-import torch
-
 from dementia_kit.parts import Imputed
 
 
@@ -12,6 +10,6 @@ def stock_transformer(imputer, history, state=None):
     tokens = imputer.value(history.values[rows][..., None]) + imputer.identity.weight
     for layer in imputer.layers:
         tokens = layer(tokens, src_key_padding_mask=seen == 0)
-    embedding = torch.zeros(*rows.shape, tokens.shape[-1])
+    embedding = tokens.new_zeros(*rows.shape, tokens.shape[-1])
     embedding[rows] = (tokens * seen[..., None]).sum(1) / seen.sum(1, keepdim=True)
     return Imputed(history.values, embedding)

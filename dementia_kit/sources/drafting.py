@@ -72,17 +72,16 @@ def unstacked(columns: Sequence[Profile], person: pl.Series) -> tuple[str | None
     stacked += [
         replace(column, values=pl.concat([column.values] * len(waves)))
         for column in columns
-        if not any(column is one for one in cells.values())
+        if column not in cells.values()
     ]
     long = [replace(column, values=column.values.filter(seen)) for column in stacked]
     return f"{{name}}{mark}{{wave}}", Guesses(long, pl.concat([person] * len(waves)).filter(seen))
 
 
 def _levels(status: Profile) -> list[str]:
-    seen = status.values.drop_nulls().unique().sort()
     if status.kind == "number":
-        return [f"{value:g}" for value in seen]
-    levels = {level.casefold(): level for level in seen}.values()
+        return [f"{value:g}" for value in status.seen]
+    levels = {level.casefold(): level for level in status.seen}.values()
     return sorted(
         levels,
         key=lambda level: next(
@@ -135,7 +134,7 @@ def draft(
             changes
             and not doubt
             and column.kind == "number"
-            and column.values.n_unique() > 7
+            and len(column.seen) + column.values.has_nulls() > 7
             and forecast < _MOST_FORECAST
         )
         forecast += target

@@ -44,12 +44,28 @@ class Guesses:
     columns: Sequence[Profile]  # all but the person's
     person: pl.Series
 
+    @cached_property
+    def _ids(self) -> pl.Series:
+        """Each row's person as a number, null where it has none."""
+        return self.person.rank("dense")
+
+    @cached_property
+    def _changing(self) -> set[Profile]:
+        """The columns that differ between two of someone's visits."""
+        rows = self._ids.arg_sort(nulls_last=True).head(self._ids.count())
+        ids, changing = self._ids.gather(rows), set()
+        for column in self.columns:
+            values = column.values.gather(rows)
+            people, values = ids.filter(values.is_not_null()), values.drop_nulls()
+            if ((people[1:] == people[:-1]) & (values[1:] != values[:-1])).any():
+                changing.add(column)
+        return changing
+
     def changes(self, column: Profile) -> bool:
-        table = pl.DataFrame({"person": self.person, "value": column.values}).drop_nulls()
-        return table.n_unique() > table["person"].n_unique()
+        return column in self._changing
 
     def _tells_visits_apart(self, column: Profile) -> bool:
-        table = pl.DataFrame({"person": self.person, "value": column.values}).drop_nulls()
+        table = pl.DataFrame({"person": self._ids, "value": column.values}).drop_nulls()
         return table.n_unique() > 0.98 * table.height and table.height > 0.8 * self.person.count()
 
     @cached_property
@@ -76,14 +92,7 @@ class Guesses:
 
     @cached_property
     def status(self) -> Profile | None:
-        return _first(
-            [
-                column
-                for column in self.columns
-                if 2 <= column.values.drop_nulls().n_unique() <= 8 and self.changes(column)
-            ],
-            _STATUS,
-        )
+        return _first([column for column in self.columns if self.changes(column) and len(column.seen) <= 8], _STATUS)
 
     @cached_property
     def site(self) -> Profile | None:
@@ -93,7 +102,7 @@ class Guesses:
         if not self.time or column.kind not in ("number", "date"):
             return False
         table = pl.DataFrame(
-            {"person": self.person, "value": column.values.to_physical(), "time": self.time[0].values.to_physical()}
+            {"person": self._ids, "value": column.values.to_physical(), "time": self.time[0].values.to_physical()}
         ).drop_nulls()
         people = table.group_by("person").agg(pl.col("value").first(), span=pl.col("time").max() - pl.col("time").min())
         return people.height >= 20 and bool(
@@ -109,7 +118,7 @@ class Guesses:
                 return True, "It never changes, and is named like an outcome. Does it tell the future?"
         elif column.named(r"\b(next|future|final|until|to (death|event|onset))\b"):
             return True, "It is named like something later. Does it tell the future?"
-        if column.kind not in ("number", "category") or column.values.drop_nulls().n_unique() < 2:
+        if column.kind not in ("number", "category") or len(column.seen) < 2:
             return False, "It is neither a measure nor a category that varies."
         if column.named(_BOOKKEEPING) or column.named(_ID) or column.named(r"^age\b"):
             return False, "It looks like bookkeeping."

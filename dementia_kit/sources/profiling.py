@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import polars as pl
@@ -41,7 +42,7 @@ _USUAL_CODES = (
 _MOST_LEVELS = 20
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Profile:
     heading: str
     kind: Literal["number", "date", "category", "text", "empty"]
@@ -53,11 +54,15 @@ class Profile:
         words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", self.heading).strip().lower()
         return re.search(pattern, words) is not None
 
+    @cached_property
+    def seen(self) -> pl.Series:
+        """Its distinct values, in order."""
+        return self.values.unique().drop_nulls().sort()
+
     def summary(self) -> str:
-        seen = self.values.drop_nulls()
         if self.kind == "number":
-            return f"{seen.to_numpy().min():g} to {seen.to_numpy().max():g}"
-        return ", ".join(seen.unique().sort())[:60] if self.kind == "category" else ""
+            return f"{self.seen[0]:g} to {self.seen[-1]:g}"
+        return ", ".join(self.seen)[:60] if self.kind == "category" else ""
 
 
 def _likely_codes(values: pl.Series) -> tuple[float, ...]:
@@ -78,18 +83,19 @@ def _likely_codes(values: pl.Series) -> tuple[float, ...]:
 
 def profile(heading: str, cells: Cells, mark: numbers.Mark) -> Profile:
     texts = pl.Series([None if fold(text) in NO_NUMBER else tidy(text) for text in cells.texts], dtype=pl.String)
-    if not texts.gather(cells.codes).count():
-        return Profile(heading, "empty", texts.gather(cells.codes))
+    rows = pl.Series(cells.codes, dtype=pl.get_index_type())
+    if not texts.is_not_null().gather(rows).any():
+        return Profile(heading, "empty", pl.Series(dtype=pl.Boolean).clear(len(rows)))
     if all(parse_dates(texts.drop_nulls()[:50].to_list(), None)[0]):
         return Profile(
             heading,
             "date",
-            pl.Series(parse_dates(texts.fill_null("").to_list(), None)[0], dtype=pl.Date).gather(cells.codes),
+            pl.Series(parse_dates(texts.fill_null("").to_list(), None)[0], dtype=pl.Date).gather(rows),
         )
     values = numbers.parse_numbers(cells.texts, "point" if cells.typed else mark)
     words = texts.filter(values.is_null()).drop_nulls()
     if not len(words) or (len(words) <= 3 and values.count() > 3 * len(words)):
         codes = _likely_codes(values)
         values = values.set(values.is_in([float(code) for code in codes]).fill_null(False), None)
-        return Profile(heading, "number", values.gather(cells.codes), (*codes, *words))
-    return Profile(heading, "category" if texts.n_unique() <= _MOST_LEVELS else "text", texts.gather(cells.codes))
+        return Profile(heading, "number", values.gather(rows), (*codes, *words))
+    return Profile(heading, "category" if texts.n_unique() <= _MOST_LEVELS else "text", texts.gather(rows))

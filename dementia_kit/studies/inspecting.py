@@ -43,7 +43,7 @@ def inspect(table: Raw, output: Location | None = None, **options: Unpack[FileOp
     mark = reading.decimal or ("comma" if numbers.marks_shown(cells.values()) == {"comma"} else "point")
     columns = [profile(heading, cells[position], mark) for position, heading in enumerate(raw.headings)]
     person = guess_person(columns)
-    ids = cells[next(position for position, column in enumerate(columns) if column is person)]
+    ids = cells[columns.index(person)]
     texts = ids.texts.str.strip_chars().replace("", None).gather(ids.codes)
     wide, guesses = unstacked([column for column in columns if column is not person], texts)
     given = reading.model_dump(exclude_defaults=True)
@@ -60,7 +60,7 @@ def inspect(table: Raw, output: Location | None = None, **options: Unpack[FileOp
             one.heading,
             one.kind,
             one.values.count(),
-            one.values.drop_nulls().n_unique(),
+            len(one.seen),
             one.summary(),
             ", ".join(map(str, one.codes)),
             notes.get(one.heading),

@@ -6,8 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+import torch
+
+from dementia_kit.models.devices import resolve
 
 SHARED = Path(__file__).parents[3] / "shared"
+DEVICE = resolve("auto")
 
 
 def row(*cells):
@@ -20,6 +24,7 @@ def seconds(work, repeats=1):
     for _ in range(repeats):
         start = time.perf_counter()
         work()
+        torch.get_device_module(DEVICE).synchronize()
         times.append(time.perf_counter() - start)
     return min(times)
 

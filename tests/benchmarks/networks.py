@@ -19,7 +19,7 @@ from dementia_kit.models.training import take_step
 from dementia_kit.studies.options import plan_study
 from dementia_kit.studies.splitting import split_people
 from tests.benchmarks.commands import uds
-from tests.benchmarks.measuring import row, seconds
+from tests.benchmarks.measuring import DEVICE, row, seconds
 from tests.oracles import stock_transformer
 
 PAPER = {"network.pairs": "next", "network.width": 128, "lstm.layers": 3}
@@ -34,8 +34,9 @@ def panels(folder):
     return panel.of_people(~held), panel.of_people(held)
 
 
-def model_of(imputer, encoder="lstm", **settings):
-    return Recipe(model="network", imputer=imputer, encoder=encoder, heads=("classifier",)).changed(settings).build()
+def model_of(imputer, encoder="lstm", device=DEVICE, **settings):
+    recipe = Recipe(model="network", imputer=imputer, encoder=encoder, heads=("classifier",))
+    return recipe.changed(settings).build(device)
 
 
 def by_prefix(model, panel, most=None):
@@ -46,8 +47,8 @@ def by_prefix(model, panel, most=None):
         own = pairs[start : start + 64]
         prefixes = panel.up_to(own.origin)
         queries = Queries(prefixes.ends, own.horizon)
-        [batch] = batches_of(prefixes, queries, context_of(prefixes, model.settings.context), 64, "cpu")
-        batches.append(replace(batch, status=torch.tensor(panel.status[own.target][batch.queries])))
+        [batch] = batches_of(prefixes, queries, context_of(prefixes, model.settings.context), 64, DEVICE)
+        batches.append(replace(batch, status=torch.tensor(panel.status[own.target][batch.queries]).to(DEVICE)))
     return batches
 
 
@@ -75,7 +76,7 @@ def our_way(pupil):
 
     def train(numbers):
         for number in numbers:
-            take_step([optimiser], partial(loss_of, number), "cpu", pupil.halved)
+            take_step([optimiser], partial(loss_of, number), pupil.batches[0].real.device.type, pupil.halved)
 
     return train, optimiser.averaged
 
@@ -157,7 +158,7 @@ def folds(folder):
             people = pick(study.cohort)
             panel = Coding.fit(people, study.recipe).encode(people)
             held = np.arange(panel.people) % 6 == 0
-            study.recipe.build().fit(panel.of_people(~held), panel.of_people(held), 0)
+            study.recipe.build(DEVICE).fit(panel.of_people(~held), panel.of_people(held), 0)
 
     theirs = seconds(in_turn)
     ours = seconds(lambda: fit_many(study.cohort, [(study.recipe, pick) for pick in picks], Pool(Compute())), 2)
