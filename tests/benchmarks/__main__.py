@@ -16,6 +16,7 @@ SPEED = {
     "small": commands.small,
     "medium": commands.medium,
     "large": commands.large,
+    "replications": commands.replications,
     "scale": commands.scale,
 }
 ACCURACY = {

@@ -69,6 +69,12 @@ def large(folder):
     _through_the_command_line(folder, uds(folder, 45_000))
 
 
+def replications(folder):
+    row("Work", "Seconds", "MiB")
+    for paper in ("liu2025", "jung2024"):
+        row(f"dkit replicate {paper}", *process("dkit", "replicate", paper, folder=folder))
+
+
 def scale(folder):
     """Ten times the people of `large`."""
     row("Input", "Work", "Seconds", "MiB")

@@ -25,8 +25,9 @@ def speed(long, short):
 
     labelled, times = {"X": long, "y": np.arange(len(long)) % 3}, {}
     for size in (64, 256):
-        for name, kind in (("GRU-D", GRUD), ("BRITS", BRITS)):
-            times[f"{name} {size}"] = an_epoch(partial(kind, *long.shape[1:], 3, 128, batch_size=size), labelled)
+        times[f"classifier {size}"] = min(
+            an_epoch(partial(kind, *long.shape[1:], 3, 128, batch_size=size), labelled) for kind in (GRUD, BRITS)
+        )
     times["m-rnn"] = an_epoch(partial(MRNN, *short.shape[1:], 32, batch_size=64), {"X": short})
     times["saits"] = an_epoch(partial(SAITS, *short.shape[1:], 2, 64, 4, 16, 16, 64, batch_size=64), {"X": short})
     return times

@@ -48,29 +48,37 @@ def _regular(people, visits, count):
     return values, panel
 
 
-def _imputer_epoch(name, panel, settings):
-    """Seconds to train the imputer alone on whole records, in batches of 64."""
-    pupil = model_of(name, "gru", **settings, **{"network.batch": 64}).pupil(panel, panel, 0)
-    pupil.network.forward = lambda batch: pupil.network.imputer(batch.history).loss
-    return seconds(partial(our_way(pupil)[0], range(len(pupil.batches))), 9)
+def _an_epoch(model, panel, imputer_alone=False):
+    """A function that trains the model on every batch once."""
+    pupil = model.pupil(panel, panel, 0)
+    if imputer_alone:
+        pupil.network.forward = lambda batch: pupil.network.imputer(batch.history).loss
+    return partial(our_way(pupil)[0], range(len(pupil.batches)))
 
 
 def pypots(folder):
+    """Seconds an epoch. The two sides take three turns each, and the median counts, since machines drift."""
     (long, long_panel), (short, short_panel) = _regular(2048, 18, 90), _regular(657, 4, 21)
-    theirs = ask_peer(folder, "speed", long=long, short=short)
-    row("Work", "Ours", "PyPOTS", "Ratio")
-    for size in (64, 256):
-        model = model_of("decay", "decay-gru", **{"network.width": 128, "network.pairs": "next", "network.batch": size})
-        pupil = model.pupil(long_panel, long_panel, 0)
-        ours = 2048 / seconds(partial(our_way(pupil)[0], range(len(pupil.batches))), 6)
-        peer = 2048 / min(theirs[f"GRU-D {size}"], theirs[f"BRITS {size}"])
-        row(f"decay + decay-gru, people a second, batches of {size}", round(ours), round(peer), ours / peer)
-    for name, settings in {
-        "m-rnn": {"m-rnn.hidden": 32},
-        "saits": {"saits.width": 64, "saits.inner": 64, "saits.layers": 2},
-    }.items():
-        ours = _imputer_epoch(name, short_panel, settings)
-        row(f"{name}, seconds an epoch", ours, float(theirs[name]), float(theirs[name]) / ours)
+    jung = {"network.width": 128, "network.pairs": "next"}
+    imputers = {"m-rnn": {"m-rnn.hidden": 32}, "saits": {"saits.width": 64, "saits.inner": 64, "saits.layers": 2}}
+    epochs = {
+        f"classifier {size}": _an_epoch(model_of("decay", "decay-gru", **jung, **{"network.batch": size}), long_panel)
+        for size in (64, 256)
+    } | {
+        name: _an_epoch(model_of(name, "gru", **settings, **{"network.batch": 64}), short_panel, imputer_alone=True)
+        for name, settings in imputers.items()
+    }
+    turns = [
+        (
+            {name: seconds(epoch, 3) for name, epoch in epochs.items()},
+            ask_peer(folder, "speed", long=long, short=short),
+        )
+        for _ in range(3)
+    ]
+    row("Seconds an epoch", "Ours", "PyPOTS", "Ratio")
+    for name in epochs:
+        ours, theirs = np.median([[side[name] for side in turn] for turn in turns], axis=0)
+        row(name, ours, theirs, theirs / ours)
 
 
 def imputation(folder):
