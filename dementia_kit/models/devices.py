@@ -1,5 +1,6 @@
 """Where torch computes, and in what precision. It is imported on first use, since only workers may need it."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -27,6 +28,30 @@ def has_bfloat16(device: str) -> bool:
     if device == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)  # type: ignore[no-any-return]
     return device == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+@contextmanager
+def computing_on(device: str) -> Iterator[None]:
+    """Left alone, a CUDA card adds in a different order each time, and rounds a recurrent layer's float32 to TF32."""
+    if device != "cuda":
+        yield
+        return
+    import torch
+    from torch.nn.attention import SDPBackend, sdpa_kernel
+
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+    strict, warns = torch.are_deterministic_algorithms_enabled(), torch.is_deterministic_algorithms_warn_only_enabled()
+    torch.use_deterministic_algorithms(True, warn_only=True)
+    try:
+        with torch.backends.cudnn.flags(True, deterministic=True, allow_tf32=False), sdpa_kernel(SDPBackend.MATH):
+            yield
+    except torch.OutOfMemoryError:
+        raise InputError(
+            "The GPU ran out of memory. Any finished fits are kept.\n"
+            "Run the command again with fewer --workers, a smaller `network.batch`, or --device cpu."
+        ) from None
+    finally:
+        torch.use_deterministic_algorithms(strict, warn_only=warns)
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from dementia_kit.cohorts.cohort import Cohort
 from dementia_kit.errors import InputError
 from dementia_kit.models import Forecast, Panel, Queries, State
 from dementia_kit.models.coding import Coding
+from dementia_kit.models.devices import computing_on
 from dementia_kit.models.finishing import Finisher, Members, unfinished
 from dementia_kit.models.migrations import FORMAT, migrated
 from dementia_kit.models.recipe import Recipe
@@ -60,7 +61,8 @@ class Forecaster:
             people, place = np.unique(panel.person[origin], return_inverse=True)
             own = panel.records(people)
             asked = Queries(own.starts[place] + panel.number[origin], queries.horizon[chosen])
-            fits = [model.members(state, own, asked) for state in self.states]
+            with computing_on(device):
+                fits = [model.members(state, own, asked) for state in self.states]
             pieces.append(
                 {
                     name: Forecast.combine([fit[name] for fit in fits], lambda all: np.mean(all, axis=0, dtype=float))
@@ -92,7 +94,8 @@ class Forecaster:
     def impute(self, cohort: Cohort, device: str = "cpu") -> dict[str, Floats]:
         """An estimate of each numeric variable at each visit."""
         panel, model = self.coding.encode(cohort).without_outcomes(), self.recipe.build(device)
-        fills = [fill for state in self.states if (fill := model.impute(state, panel)) is not None]
+        with computing_on(device):
+            fills = [fill for state in self.states if (fill := model.impute(state, panel)) is not None]
         if not fills:
             log.info(
                 "%s reconstructs no values, so the mixed model fitted beside it fills the gaps.", self.recipe.label

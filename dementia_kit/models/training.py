@@ -19,8 +19,8 @@ _LEAST_GAIN = 2e-4
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Seed torch for a while, and leave the caller's generator as it was."""
-    with torch.random.fork_rng(devices=[]):
+    """Seed torch for a while, and leave the caller's generators as they were."""
+    with torch.random.fork_rng(range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)):
         torch.manual_seed(seed)
         yield
 

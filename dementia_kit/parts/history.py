@@ -38,7 +38,7 @@ class History:
         latest = (seen * number[..., None]).cummax(1).values
         seen_at = years[..., None].expand_as(values).gather(1, latest)
         delay = (years[..., None] - torch.cat([seen_at[:, :1], seen_at[:, :-1]], 1)) * valid[..., None]
-        first = (values * (seen.cumsum(1) == 1)).cumsum(1)
+        first = values.gather(1, (number[..., None] * (seen & (seen.cumsum(1) == 1))).cumsum(1))
         return cls(
             values,
             seen.to(values.dtype),

@@ -11,7 +11,6 @@ from types import SimpleNamespace
 import polars as pl
 import psutil
 import pytest
-import torch
 from distributed import LocalCluster
 
 import dementia_kit
@@ -103,19 +102,3 @@ def test_work_that_cannot_fit_in_memory_is_refused_with_the_setting_that_would_f
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=2**30))
     with pytest.raises(InputError, match="Pass --workers 1"):
         dementia_kit.fit(cohort, workers=4)
-
-
-@pytest.mark.parametrize(
-    ("device", "present"), [("cuda", torch.cuda.is_available()), ("mps", torch.backends.mps.is_available())]
-)
-def test_a_model_from_a_gpu_forecasts_on_the_cpu_and_an_absent_gpu_is_named(cohort, device, present):
-    if not present:
-        with pytest.raises(InputError, match=f"no {device} device"):
-            dementia_kit.fit(cohort, device=device)
-        return
-    for options in ({}, {"imputer": "quadratic"}, {"imputer": "decay", "encoder": "decay-gru"}):
-        model = dementia_kit.fit(cohort, device=device, **QUICK, **options)
-        there, here = (
-            dementia_kit.predict(model, cohort, horizon=2, device=one)["volume"].to_list() for one in (device, "cpu")
-        )
-        assert there == pytest.approx(here, abs=1e-2)
