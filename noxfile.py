@@ -1,7 +1,5 @@
 """`nox` runs every check, in the environment that is active."""
 
-from pathlib import Path
-
 import nox
 
 nox.options.default_venv_backend = "none"
@@ -34,8 +32,4 @@ def schemas(session: nox.Session) -> None:
 @nox.session
 def bench(session: nox.Session) -> None:
     """Time the product beside its baselines and peers. Name some to run only those: nox -s bench -- causal build"""
-    peers = Path("build/peers")
-    if not (peers / "bin/python").exists():
-        session.run("python", "-m", "venv", str(peers))
-    session.run(str(peers / "bin/python"), "-m", "pip", "install", "-q", "pypots==1.5", "leaspy==2.1.0", "torch==2.7.1")
     session.run("python", "-m", "tests.benchmarks", *session.posargs)

@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
+lazy from xlsxwriter import Workbook
 
 from dementia_kit.errors import InputError, listed
 
@@ -185,8 +186,6 @@ def write_table(table: pl.DataFrame, path: Location) -> None:
 
 
 def _write_sheet(table: pl.DataFrame, path: Path) -> None:
-    from xlsxwriter import Workbook
-
     if table.height > _EXCEL_ROWS:
         raise InputError(f"A sheet holds {_EXCEL_ROWS:,} rows, and this table has {table.height:,}. Write .csv.")
     with Workbook(path, {"constant_memory": True, "default_date_format": "yyyy-mm-dd"}) as book:

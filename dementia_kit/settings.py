@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -16,10 +16,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False)
 
 
-S = TypeVar("S", bound=BaseModel)
-
-
-def checked(model: type[S], values: Mapping[str, Any], where: str) -> S:
+def checked[S: BaseModel](model: type[S], values: Mapping[str, Any], where: str) -> S:
     """`values` as `model`, or an error that names each wrong key."""
     try:
         return model.model_validate(values)

@@ -55,7 +55,10 @@ def test_text_never_becomes_a_formula_and_reads_back_the_same(tmp_path, suffix):
     if suffix == ".csv":
         assert [line[0] for line in path.read_text().splitlines()[1:6]] == ["'"] * 5
     if suffix == ".xlsx":
-        assert [row[0] for row in CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()[1:]] == IDS
+        assert [
+            row[0]
+            for row in CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False).to_python()[1:]
+        ] == IDS
 
 
 @pytest.mark.parametrize(

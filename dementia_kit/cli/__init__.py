@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from dementia_kit.errors import InputError
+lazy from dementia_kit.cli.terminal import attached
 
 _COMMANDS = {
     "demo": "Try it all on a simulated memory clinic.",
@@ -43,8 +44,6 @@ class _Commands(click.Group):
             formatter.write_dl(list(_COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
-        from dementia_kit.cli.terminal import attached
-
         gc.set_threshold(100_000)  # importing torch would otherwise spend a second on looking for garbage
         try:
             with attached():

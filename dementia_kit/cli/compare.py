@@ -5,6 +5,7 @@ import click
 import dementia_kit
 from dementia_kit.cli import options
 from dementia_kit.cli.terminal import show
+lazy from dementia_kit.reports.numbers import gains
 
 
 @click.command("compare")
@@ -12,8 +13,6 @@ from dementia_kit.cli.terminal import show
 @options.output("Also write every difference, by horizon and status: .csv, .parquet or .xlsx.")
 def command(**given: Any) -> None:
     """Show each run's paired gain over the first. The runs must share their people and folds."""
-    from dementia_kit.reports.numbers import gains
-
     scores = dementia_kit.compare(**given)
     show(
         gains(scores),

@@ -9,6 +9,7 @@ import click
 from pydantic import BaseModel
 
 from dementia_kit.sources.description import Reading, Repairs
+lazy from dementia_kit.models.compute import Compute
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 PATH = click.Path(path_type=Path)
@@ -57,8 +58,6 @@ def output(help: str, default: str | None = None, *, required: bool = False) -> 
 
 
 def compute_options() -> Decorator:
-    from dementia_kit.models.compute import Compute
-
     return flags_of(Compute)
 
 

@@ -1,20 +1,15 @@
 """A run's scores in the terminal."""
 
-from typing import TYPE_CHECKING
+lazy import polars as pl
 
 from dementia_kit.cli.terminal import say, show
-
-if TYPE_CHECKING:
-    from dementia_kit.studies.results import Run
+lazy from dementia_kit.reports.numbers import STATUS_METRICS, VALUE_METRICS, side_by_side
+lazy from dementia_kit.studies.results import Run
 
 _MOST_IN_FULL = 6  # variables
 
 
-def show_run(run: "Run") -> None:
-    import polars as pl
-
-    from dementia_kit.reports.numbers import STATUS_METRICS, VALUE_METRICS, side_by_side
-
+def show_run(run: Run) -> None:
     facts, scores = run.facts, run.scores.filter(pl.col("by").is_in(["all", "horizon", "origin"]))
     mark, full = (
         " (simulated data)" * facts.simulated,

@@ -5,14 +5,16 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import click
+lazy import polars as pl
+lazy from rich import box
+lazy from rich import progress as bars
+lazy from rich.console import Console
+lazy from rich.table import Column, Table
+lazy from rich.text import Text
 
 from dementia_kit import progress
-
-if TYPE_CHECKING:
-    import polars as pl
 
 _SECONDS_BETWEEN_LINES = 15
 
@@ -28,9 +30,6 @@ class _Notes(logging.Handler):
 
 @contextmanager
 def _bar(label: str, total: float) -> Iterator[progress.Advance]:
-    from rich import progress as bars
-    from rich.console import Console
-
     columns = (
         bars.TextColumn(label, markup=False),
         bars.BarColumn(),
@@ -78,12 +77,7 @@ def say(text: str) -> None:
     click.echo(_plain(text))
 
 
-def show(table: "pl.DataFrame", title: str) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
-
+def show(table: pl.DataFrame, title: str) -> None:
     if table.is_empty():
         return
     columns = (

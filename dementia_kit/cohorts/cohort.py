@@ -117,7 +117,7 @@ class Cohort:
             outputs.write_manifest(draft, MANIFEST, FORMAT, content)
 
     @classmethod
-    def load(cls, folder: "Location | Cohort") -> "Cohort":
+    def load(cls, folder: Location | Cohort) -> Cohort:
         if isinstance(folder, Cohort):
             return folder
         with outputs.opened(folder, MANIFEST, FORMAT, "Make one with `dkit build-cohort FILE`.") as manifest:

@@ -41,7 +41,7 @@ def fit_correction(chances: Floats, actual: Ints, people: int) -> Floats:
     logs, hits = np.log(chances + _TINY, dtype=float), actual[:, None] == np.arange(chances.shape[1])
     prior = _CALIBRATED_PRIOR / people * np.append(1, np.full(chances.shape[1], 0.25))
     if not len(actual):
-        return 0 * prior  # type: ignore[no-any-return]
+        return 0 * prior
 
     def objective(correction: Floats) -> tuple[float, Floats]:
         fitted = log_softmax((1 + correction[0]) * logs + correction[1:], axis=1)

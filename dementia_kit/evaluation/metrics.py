@@ -13,7 +13,7 @@ _LEAST_CHANCE = 1e-15
 def _area(cases: Floats, controls: Floats) -> Floats:
     """The AUC from the weights of cases and controls at each rank."""
     below = controls.cumsum(axis=0) - controls / 2
-    return (cases * below).sum(axis=0) / (cases.sum(axis=0) * controls.sum(axis=0))  # type: ignore[no-any-return]
+    return (cases * below).sum(axis=0) / (cases.sum(axis=0) * controls.sum(axis=0))
 
 
 def auc(sample: Sample, case: Bools, score: Floats, factors: Floats | float = 1) -> Floats:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy import stats
+lazy from sklearn import impute, metrics, model_selection, pipeline, preprocessing, svm
 
 from dementia_kit.arrays import Bools, Floats, Ints
 from dementia_kit.evaluation.bootstrap import Sample
@@ -28,7 +29,7 @@ def band(scores: Floats) -> tuple[float, float]:
     known = scores[np.isfinite(scores)]
     if len(known) < 2:
         return (known[0] if len(known) else np.nan), np.nan
-    return known.mean(), stats.t.ppf(0.975, len(known) - 1) * stats.sem(known)
+    return float(known.mean()), stats.t.ppf(0.975, len(known) - 1) * stats.sem(known)
 
 
 def wilcoxon(errors: Floats, others: Floats) -> float:
@@ -38,13 +39,11 @@ def wilcoxon(errors: Floats, others: Floats) -> float:
 
 def holm(p_values: Floats) -> Floats:
     order = np.argsort(p_values)
-    return np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)).clip(max=1)[np.argsort(order)]
+    return np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)).clip(max=1)[np.argsort(order)]  # type: ignore[no-any-return]
 
 
 def svm_metrics(features: Floats, positive: Bools, train: Bools, test: Bools) -> dict[str, float]:
     """An RBF SVM on mean-filled, standardised features, with C chosen inside the training people."""
-    from sklearn import impute, metrics, model_selection, pipeline, preprocessing, svm
-
     steps = pipeline.make_pipeline(
         impute.SimpleImputer(keep_empty_features=True), preprocessing.StandardScaler(), svm.SVC()
     )

@@ -69,7 +69,7 @@ class Scorer:
 
     @cached_property
     def person(self) -> Ints:
-        return self.pairs["person"].rank("dense").to_numpy().astype(np.int64) - 1
+        return self.pairs["person"].rank("dense").to_numpy().astype(np.int64) - 1  # type: ignore[no-any-return]
 
     @cached_property
     def counts(self) -> Floats:

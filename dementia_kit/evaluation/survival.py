@@ -20,7 +20,7 @@ def censoring_weights(time: Floats, event: Ints, horizon: float) -> Floats:
     at_risk = len(time) - leaving.cumsum() + lost
     followed = np.append(1, np.cumprod(1 - lost / np.maximum(at_risk, 1)))
     chance = followed[np.searchsorted(times, np.minimum(time, horizon), side="left")]
-    return np.where((event > 0) | (time >= horizon), 1 / np.maximum(chance, 1e-12), 0)
+    return np.where((event > 0) | (time >= horizon), 1 / np.maximum(chance, 1e-12), 0)  # type: ignore[no-any-return]
 
 
 def risk_metrics(sample: Sample, time: Floats, event: Ints, risk: Floats, horizon: float) -> dict[str, Floats]:

@@ -34,12 +34,12 @@ class Batch:
     def tensors(self) -> list[Tensor]:
         return [*self.history.tensors(), *(value for value in vars(self).values() if isinstance(value, Tensor))]
 
-    def holding(self, tensors: Sequence[Tensor]) -> "Batch":
+    def holding(self, tensors: Sequence[Tensor]) -> Batch:
         """With other `tensors()`."""
         count = len(fields(History))
         return Batch(History(*tensors[:count]), self.rows, self.queries, *tensors[count:])
 
-    def halved(self) -> "Batch":
+    def halved(self) -> Batch:
         """With the history's cells in bfloat16. Times stay exact."""
         return replace(self, history=self.history.map(lambda own: own.bfloat16() if own.ndim == 3 else own))
 

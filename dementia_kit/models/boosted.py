@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field
 from scipy.special import softmax
+lazy import lightgbm
 
 from dementia_kit.arrays import Floats
 from dementia_kit.models import Forecast, Model, State
@@ -29,8 +30,6 @@ class Trees(Learner):
         """In each tree. By default, from 4 to 24 as the cohort grows."""
 
     def fit(self, material: Material) -> State:
-        import lightgbm
-
         train, own = material.train, self.settings
         size = np.log10(train.people)
         rounds = own.rounds or int(np.interp(size, [2.6, 4], [100, 50]))
@@ -69,8 +68,6 @@ class Trees(Learner):
         return state
 
     def forecast(self, state: State, rows: Rows) -> Forecast:
-        import lightgbm
-
         columns = _columns(rows)
 
         def shift(trees: str | None) -> Floats:

@@ -80,7 +80,7 @@ class Coding(Settings):
     deaths: bool
 
     @classmethod
-    def fit(cls, cohort: Cohort, recipe: Recipe) -> "Coding":
+    def fit(cls, cohort: Cohort, recipe: Recipe) -> Coding:
         visits, levels, declared = cohort.visits, cohort.levels, cohort.source.variables
         controls = (
             (visits["status"] == levels[0]).fill_null(False)
@@ -130,7 +130,7 @@ class Coding(Settings):
         strange = [
             _codes(cohort.visits[one.name], one.levels) == -2 for one in self.categories if one.name in cohort.visits
         ]
-        return np.any([np.zeros(cohort.visits.height, bool), *strange], axis=0)  # type: ignore[no-any-return]
+        return np.any([np.zeros(cohort.visits.height, bool), *strange], axis=0)
 
     def encode(self, cohort: Cohort) -> Panel:
         """A column that the cohort lacks is unobserved, and so is a category that the training people lacked."""

@@ -97,7 +97,7 @@ class Design:
         self.state = state
 
     @classmethod
-    def fit(cls, train: Panel) -> "Design":
+    def fit(cls, train: Panel) -> Design:
         sample = train.sample(ENOUGH_PEOPLE)
         loadings, pairs = _loadings(sample), sample.pairs(_SAMPLE)
         state = {"loadings": loadings, "trends": fit_trends(sample, _courses(sample, loadings))}
@@ -155,4 +155,4 @@ def _relevance(known: Floats, panel: Panel, pairs: Pairs) -> Floats:
     outcomes = np.ma.masked_invalid(outcomes)
     outcomes = ((outcomes - outcomes.mean(axis=0)) / (outcomes.std(axis=0) + 1e-6)).filled(0)
     weights = np.linalg.solve(known.T @ known + 0.1 * len(known) * np.eye(known.shape[1]), known.T @ outcomes)
-    return np.abs(weights).max(axis=1)  # type: ignore[no-any-return]
+    return np.abs(weights).max(axis=1)

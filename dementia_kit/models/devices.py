@@ -4,6 +4,9 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+lazy import torch
+lazy from torch.nn.attention import SDPBackend, sdpa_kernel
+
 from dementia_kit.errors import InputError
 
 
@@ -11,8 +14,6 @@ def resolve(device: str) -> str:
     """`auto` is a CUDA card where there is one. Apple's GPU has to be asked for."""
     if device == "cpu":
         return device
-    import torch
-
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
     if device == "auto":
         return "cuda" if present["cuda"] else "cpu"
@@ -23,8 +24,6 @@ def resolve(device: str) -> str:
 
 def has_bfloat16(device: str) -> bool:
     """Whether the hardware itself multiplies bfloat16. Emulating it is slower than float32."""
-    import torch
-
     if device == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)  # type: ignore[no-any-return]
     return device == "cpu" and torch.cpu._is_avx512_bf16_supported()
@@ -36,9 +35,6 @@ def computing_on(device: str) -> Iterator[None]:
     if device != "cuda":
         yield
         return
-    import torch
-    from torch.nn.attention import SDPBackend, sdpa_kernel
-
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     strict, warns = torch.are_deterministic_algorithms_enabled(), torch.is_deterministic_algorithms_warn_only_enabled()
     torch.use_deterministic_algorithms(True, warn_only=True)
@@ -56,8 +52,6 @@ def computing_on(device: str) -> Iterator[None]:
 
 @contextmanager
 def one_torch_thread() -> Iterator[None]:
-    import torch
-
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:

@@ -93,7 +93,7 @@ class Finisher:
                 for chosen in (none, ~none)
             )
             finish["rounded"] = (whole < plain) & whole_steps
-            finish["loss"] += 2 * float(plain.sum() / max(np.isfinite(actual).sum(), 1))
+            finish["loss"] += 2 * float(plain.sum() / max(int(np.isfinite(actual).sum()), 1))
             scores = self._scores(self._medians(forecast.values, finish["rounded"]))
             errors = zip(self._doubts(scores), (actual - scores).T, strict=True)
             finish["widths"] = np.stack([fit_widths(doubts, error, people) for doubts, error in errors])

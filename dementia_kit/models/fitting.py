@@ -74,7 +74,7 @@ class _Plan:
     training: Training
 
     @classmethod
-    def of(cls, recipe: Recipe, cohort: Cohort) -> "_Plan":
+    def of(cls, recipe: Recipe, cohort: Cohort) -> _Plan:
         coding = Coding.fit(cohort, recipe)
         panel = coding.encode(cohort)
         spans = np.sort(panel.years[panel.ends][panel.counts > 1])

@@ -29,7 +29,7 @@ class FollowUp:
         """Log rates a year [cause, piece], shrunk toward each cause's overall rate."""
         exposure, events = self.exposure.sum(axis=0), self.events.sum(axis=0)
         overall = (events.sum(axis=1, keepdims=True) + 1e-3) / (exposure.sum(axis=1, keepdims=True) + 1)
-        return np.log((events + 1) / (exposure + 1 / overall)).astype(np.float32)  # type: ignore[no-any-return]
+        return np.log((events + 1) / (exposure + 1 / overall)).astype(np.float32)
 
 
 def _gaps(panel: Panel) -> Floats:

@@ -123,7 +123,7 @@ class Forecaster:
             self.write(draft)
 
     @classmethod
-    def load(cls, folder: "Location | Forecaster") -> "Forecaster":
+    def load(cls, folder: Location | Forecaster) -> Forecaster:
         """From a model's folder, or a run's."""
         if isinstance(folder, Forecaster):
             return folder

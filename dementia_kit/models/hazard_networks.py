@@ -18,7 +18,7 @@ from dementia_kit.parts import hazards
 Followed = tuple[Rows, FollowUp]
 
 _WIDEST = 1.5
-_PENALTIES = np.array([5, 20, 20, 20, 20, 20])  # of each term of a bend, in events
+_PENALTIES = np.array([5.0, 20, 20, 20, 20, 20])  # of each term of a bend, in events
 
 
 def _terms(distance: Floats, first: Bools) -> Floats:
@@ -45,7 +45,7 @@ def _bend(logs: Floats, first: Bools, exposure: Floats, events: Floats) -> Float
     if not seen.any():
         return np.zeros(1 + len(_PENALTIES))
     logs, expected, events = logs[seen].astype(float), np.exp(logs[seen]) * exposure[seen], events[seen]
-    middle = np.average(logs, weights=expected + 1e-12)
+    middle = float(np.average(logs, weights=expected + 1e-12))
 
     def loss(shift: Floats) -> tuple[float, Floats]:
         means = expected * np.exp(shift[:, 0].clip(max=20))

@@ -2,16 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from dementia_kit import settings
 from dementia_kit.arrays import Floats
 from dementia_kit.models.panel import Panel, Queries
-
-if TYPE_CHECKING:
-    from dementia_kit.models.recipe import Recipe
+lazy from dementia_kit.models.recipe import Recipe
 
 State = dict[str, Any]
 """What fitting learns: dicts and lists of NumPy arrays, numbers and text. It is stored without pickle."""
@@ -28,11 +26,11 @@ class Forecast:
     def given(self) -> dict[str, Floats]:
         return {kind: array for kind, array in vars(self).items() if array is not None}
 
-    def __getitem__(self, rows: Any) -> "Forecast":
+    def __getitem__(self, rows: Any) -> Forecast:
         return Forecast(**{kind: array[rows] for kind, array in self.given().items()})
 
     @staticmethod
-    def combine(forecasts: Sequence["Forecast"], how: Callable[[list[Floats]], Any] = np.concatenate) -> "Forecast":
+    def combine(forecasts: Sequence[Forecast], how: Callable[[list[Floats]], Any] = np.concatenate) -> Forecast:
         """Forecasts of the same kinds, end to end unless `how` says otherwise."""
         return Forecast(**{kind: how([one.given()[kind] for one in forecasts]) for kind in forecasts[0].given()})
 
@@ -48,7 +46,7 @@ class Model:
     whole_steps: ClassVar[bool] = False
     """True to round the median of a score that moves in whole steps, where that helps out of fold."""
 
-    def __init__(self, recipe: "Recipe", device: str = "cpu") -> None:
+    def __init__(self, recipe: Recipe, device: str = "cpu") -> None:
         self.recipe, self.device = recipe, device
         self.settings: Any = recipe.settings_of(recipe.model, self.Settings)
 

@@ -1,20 +1,18 @@
 """The `mlp` model."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
+lazy from torch import Tensor
 
 from dementia_kit.arrays import Floats
 from dementia_kit.models import Forecast, Model, State
 from dementia_kit.models.descent import Small
 from dementia_kit.models.design import Examples, Rows
 from dementia_kit.models.flat import FlatModel, Learner, Material
-
-if TYPE_CHECKING:
-    from torch import Tensor
+lazy from dementia_kit.models.ensemble import fit_ensemble, outputs_of
+lazy from dementia_kit.parts import masked_mean
 
 _VALUES_WEIGHT = 2.5  # beside the status, which says less about the course for each visit
 
@@ -40,9 +38,6 @@ class Networks(Learner):
         """`muon` steps each weight matrix along its orthogonalised gradient."""
 
     def fit(self, material: Material) -> State:
-        from dementia_kit.models.ensemble import fit_ensemble
-        from dementia_kit.parts import masked_mean
-
         train, levels, unit = material.train, material.train.rows.odds.shape[1], material.train.unit
 
         def arrays(examples: Examples) -> list[np.ndarray]:
@@ -67,8 +62,6 @@ class Networks(Learner):
         return fitted | {"unit": unit}
 
     def forecast(self, state: State, rows: Rows) -> Forecast:
-        from dementia_kit.models.ensemble import outputs_of
-
         outputs, levels = outputs_of(state, _columns(rows)), rows.odds.shape[1]
         return Forecast(
             status=_logits(outputs, outputs.new_tensor(rows.odds)).softmax(-1).mean(0).numpy() if levels else None,

@@ -97,7 +97,7 @@ class Panel:
     @cached_property
     def number(self) -> Ints:
         """Each visit's place in its person's record, from 0."""
-        return np.arange(len(self.person)) - self.starts[self.person]
+        return np.arange(len(self.person)) - self.starts[self.person]  # type: ignore[no-any-return]
 
     @cached_property
     def later(self) -> Ints:
@@ -124,7 +124,7 @@ class Panel:
     @cached_property
     def stages(self) -> Bools:
         """`stage`, with a column for each status."""
-        return self.stage[:, None] == np.arange(self.layout.levels)  # type: ignore[no-any-return]
+        return self.stage[:, None] == np.arange(self.layout.levels)
 
     @cached_property
     def last_scores(self) -> Floats:
@@ -149,7 +149,7 @@ class Panel:
         target = origin + 1 + picks - (ends - counts)[origin]
         return Pairs(origin, self.years[target] - self.years[origin], target)
 
-    def records(self, people: Ints, counts: Ints | None = None) -> "Panel":
+    def records(self, people: Ints, counts: Ints | None = None) -> Panel:
         """These people, in this order and perhaps repeated, each with all their visits or the first `counts`."""
         counts = self.counts[people] if counts is None else counts
         rows = ranges(self.starts[people], counts)
@@ -160,24 +160,24 @@ class Panel:
             *(getattr(self, name)[people] for name in _BY_PERSON),
         )
 
-    def of_people(self, chosen: Bools) -> "Panel":
+    def of_people(self, chosen: Bools) -> Panel:
         return self.records(np.flatnonzero(chosen))
 
-    def sample(self, most: int, seed: int = 0) -> "Panel":
+    def sample(self, most: int, seed: int = 0) -> Panel:
         """At most `most` of the people."""
         return (
             self if self.people <= most else self.of_people(np.random.default_rng(seed).permutation(self.people) < most)
         )
 
-    def up_to(self, origins: Ints) -> "Panel":
+    def up_to(self, origins: Ints) -> Panel:
         """One record for each origin, with the visits up to it."""
         return self.records(self.person[origins], self.number[origins] + 1)
 
-    def without_outcomes(self) -> "Panel":
+    def without_outcomes(self) -> Panel:
         return replace(self, died=np.zeros(self.people, bool), followed=np.full(self.people, np.nan))
 
     @staticmethod
-    def stack(panels: Sequence["Panel"]) -> "Panel":
+    def stack(panels: Sequence[Panel]) -> Panel:
         """The people of several panels, end to end."""
         counts = np.concatenate([panel.counts for panel in panels])
         arrays = (np.concatenate([getattr(panel, name) for panel in panels]) for name in (*_BY_VISIT, *_BY_PERSON))

@@ -58,7 +58,7 @@ class Pool:
 
     @classmethod
     @contextmanager
-    def open(cls, compute: Compute, output: outputs.Location | None = None) -> Iterator["Pool"]:
+    def open(cls, compute: Compute, output: outputs.Location | None = None) -> Iterator[Pool]:
         """Finished fits are kept beside `output` until the block ends well, so the same command can go on from them."""
         if not compute.cluster and compute.device != "auto":
             devices.resolve(compute.device)

@@ -31,7 +31,7 @@ class Pupil:
     def shares(self) -> list[float]:
         """Each batch's weight. Every pair counts alike, though long records fill a batch with more."""
         sizes = np.array([len(batch.origin) + len(batch.exposure) for batch in self.batches])
-        return (sizes / sizes.mean()).tolist()  # type: ignore[no-any-return]
+        return (sizes / sizes.mean()).tolist()
 
     def shape(self) -> str:
         tensors = [

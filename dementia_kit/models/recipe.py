@@ -1,6 +1,6 @@
 """Which model to fit, from which parts, inputs and settings."""
 
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -8,8 +8,6 @@ from dementia_kit.errors import InputError, unknown
 from dementia_kit.models.interface import Model
 from dementia_kit.registry import KINDS, Entry, registry
 from dementia_kit.settings import Settings, checked
-
-S = TypeVar("S", bound=BaseModel)
 
 
 class Fitting(Settings):
@@ -39,7 +37,7 @@ class Recipe(Settings):
     settings: dict[str, dict[str, Any]] = Field(default_factory=dict)
     """By the name of the model or part, and `fitting`."""
 
-    def settings_of(self, name: str, kind: type[S]) -> S:
+    def settings_of[S: BaseModel](self, name: str, kind: type[S]) -> S:
         return checked(kind, self.settings.get(name, {}), name)
 
     @property
@@ -63,7 +61,7 @@ class Recipe(Settings):
             )
         return kind(self, device)
 
-    def completed(self) -> "Recipe":
+    def completed(self) -> Recipe:
         """The recipe with every setting checked and spelled out, so that a later change of default cannot alter it."""
         parts = self.build().parts() | {"fitting": Fitting}
         for name in self.settings.keys() - parts.keys():
@@ -71,7 +69,7 @@ class Recipe(Settings):
         settings = {name: self.settings_of(name, kind).model_dump(mode="json") for name, kind in parts.items()}
         return self.model_copy(update={"settings": settings})
 
-    def changed(self, changes: dict[str, Any]) -> "Recipe":
+    def changed(self, changes: dict[str, Any]) -> Recipe:
         """With each PART.SETTING set. A part goes by its name, or as `model`, `imputer` or `encoder`."""
         settings = {name: dict(values) for name, values in self.settings.items()}
         names = {"model": self.model, "imputer": self.imputer, "encoder": self.encoder}

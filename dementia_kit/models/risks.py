@@ -7,6 +7,7 @@ from dementia_kit.models.descent import Small
 from dementia_kit.models.design import Rows
 from dementia_kit.models.flat import Learner, Material
 from dementia_kit.models.follow_up import FollowUp, follow_up
+lazy from dementia_kit.models.hazard_networks import fit_hazards, risks_of
 
 _MOST_ORIGINS = 80_000
 
@@ -18,8 +19,6 @@ class Risks(Learner):
         pass
 
     def fit(self, material: Material) -> State:
-        from dementia_kit.models.hazard_networks import fit_hazards
-
         if not material.panels[0].layout.has_risk:
             return {}
 
@@ -32,6 +31,4 @@ class Risks(Learner):
         return fit_hazards(train, validation, self.settings, material)
 
     def forecast(self, state: State, rows: Rows) -> Forecast:
-        from dementia_kit.models.hazard_networks import risks_of
-
         return Forecast(risk=risks_of(state, rows))

@@ -30,7 +30,7 @@ class History:
         years: Float[Tensor, "person visit"],
         context: Float[Tensor, "person visit context"],
         valid: Bool[Tensor, "person visit"],
-    ) -> "History":
+    ) -> History:
         """From values that are NaN where unobserved."""
         seen = ~values.isnan() & valid[..., None]
         values = torch.where(seen, values, 0)
@@ -54,29 +54,29 @@ class History:
     def tensors(self) -> list[Tensor]:
         return [getattr(self, field.name) for field in fields(History)]
 
-    def map(self, change: Callable[[Tensor], Tensor]) -> "History":
+    def map(self, change: Callable[[Tensor], Tensor]) -> History:
         return History(*map(change, self.tensors()))
 
-    def at_once(self, work: Callable[["History"], Tensor]) -> Tensor:
+    def at_once(self, work: Callable[[History], Tensor]) -> Tensor:
         """`work(self)`, for causal work that needs no state. When visits come in turn, it is done once for them all."""
         return work(self)
 
-    def in_turn(self) -> Iterator["History"]:
+    def in_turn(self) -> Iterator[History]:
         """One visit at a time."""
         pieces = cache(lambda work: work(self).split(1, 1))
         for place, tensors in enumerate(zip(*(tensor.split(1, 1) for tensor in self.tensors()), strict=True)):
             yield _Visit(*tensors, pieces=pieces, place=place)
 
-    def visits(self, start: int, stop: int) -> "History":
+    def visits(self, start: int, stop: int) -> History:
         return self.map(lambda tensor: tensor[:, start:stop])
 
-    def hiding(self, cells: Bool[Tensor, "#person #visit #variable"]) -> "History":
+    def hiding(self, cells: Bool[Tensor, "#person #visit #variable"]) -> History:
         """The history in which `cells` were never observed."""
         return History.of(
             self.values.masked_fill(cells | (self.mask == 0), torch.nan), self.years, self.context, self.valid
         )
 
-    def prefixes(self) -> "History":
+    def prefixes(self) -> History:
         """One row for each real visit, with that person's visits up to it and nothing else."""
         person, visit = self.valid.nonzero(as_tuple=True)
         known = self.number[person] <= visit[:, None]

@@ -93,7 +93,7 @@ def course(axes: Axes, rows: pl.DataFrame, label: str, number: int) -> None:
 def whiskers(rows: pl.DataFrame) -> np.ndarray:
     """How far each interval reaches below and above its value."""
     value, low, high = (rows[name].to_numpy() for name in ("value", "low", "high"))
-    return np.nan_to_num([value - low, high - value]).clip(0)
+    return np.nan_to_num([value - low, high - value]).clip(0)  # type: ignore[no-any-return]
 
 
 def matrix(axes: Axes, shares: np.ndarray, labels: Sequence[Sequence[str]], levels: Sequence[str]) -> None:

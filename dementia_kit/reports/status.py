@@ -37,7 +37,7 @@ def add_confusion(page: Page, caption: str, pairs: Mapping[str, pl.DataFrame], l
         counts = np.array(
             [[privacy.rounded(found.get((status, forecast), 0)) for forecast in levels] for status in levels]
         )
-        labels = [[privacy.shown(count) for count in row] for row in counts]
+        labels = [[privacy.shown(count) for count in row] for row in counts.tolist()]
         drawing.matrix(one, counts / counts.sum(axis=1, keepdims=True).clip(1), labels, levels)
         cells += [(title, levels[row], levels[column], labels[row][column]) for row, column in np.ndindex(counts.shape)]
     data = pl.DataFrame(cells, ["panel", "observed", "likeliest", "forecasts"], orient="row")

@@ -31,7 +31,7 @@ class Study:
 
 
 def logistic(x: Floats) -> Floats:
-    return 1 / (1 + np.exp(-x))  # type: ignore[no-any-return]
+    return 1 / (1 + np.exp(-x))
 
 
 def score(rng: Generator, ability: Floats, low: float, high: float, healthy: float, slope: float) -> Floats:
@@ -79,7 +79,7 @@ def diagnose(rng: Generator, severity: Floats) -> NDArray[np.int64]:
 
 
 def years_to_death(rng: Generator, severity: Floats, age: Floats) -> Floats:
-    return rng.exponential(1 / (0.012 * np.exp(0.09 * (age - 75) + 0.5 * severity.clip(0, 4))))  # type: ignore[no-any-return]
+    return rng.exponential(1 / (0.012 * np.exp(0.09 * (age - 75) + 0.5 * severity.clip(0, 4))))
 
 
 def follow(rng: Generator, people: pl.DataFrame, study: Study) -> pl.DataFrame:

@@ -64,9 +64,9 @@ class _Filler:
             self.forms.is_in(column["packets"].split()).to_numpy() if column["packets"] else np.ones(self.count, bool)
         )
         if column["name"].startswith(_OLD_BATTERY):
-            return asked & self.old_battery  # type: ignore[no-any-return]
+            return asked & self.old_battery
         if column["name"].startswith(_NEW_BATTERY):
-            return asked & ~self.old_battery  # type: ignore[no-any-return]
+            return asked & ~self.old_battery
         return asked & self.autopsied if column["role"] == "autopsy" else asked
 
     def measure(self, column: dict[str, Any]) -> tuple[Floats, Floats]:

@@ -72,7 +72,9 @@ class Caster:
         if len(rows):
             text = cells.texts[int(cells.codes[rows[0]])].strip()[:60]
             shown = text if re.fullmatch(r"[\d.+-]+", text) else repr(text)
-            found = f"{self.place(rows[0])}, column {heading}: found {shown}, expected {expected}{like_it(len(rows))}."
+            found = (
+                f"{self.place(int(rows[0]))}, column {heading}: found {shown}, expected {expected}{like_it(len(rows))}."
+            )
             self.findings.fault(found, advice)
 
     def _outside(

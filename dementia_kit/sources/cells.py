@@ -25,7 +25,7 @@ class Cells:
     typed: bool = False  # the format stored numbers, so a point is surely a decimal point
 
     @classmethod
-    def of(cls, column: pa.Array, labels: Mapping[str, str] | None = None, typed: bool = False) -> "Cells":
+    def of(cls, column: pa.Array, labels: Mapping[str, str] | None = None, typed: bool = False) -> Cells:
         if not pa.types.is_dictionary(column.type):
             column = pc.dictionary_encode(pc.fill_null(column, ""))
         texts = pl.Series(column.dictionary.cast(pa.large_string()))
@@ -52,7 +52,7 @@ class Headings:
             self.by_key.setdefault(fold_heading(heading), []).append((heading, position))
 
     @classmethod
-    def of(cls, table: RawTable) -> "Headings":
+    def of(cls, table: RawTable) -> Headings:
         return cls(table.name, [(heading, position) for position, heading in enumerate(table.headings)])
 
     def find(self, spellings: Sequence[str]) -> int | None:

@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Union
 
 import polars as pl
+lazy import pandas
 
 from dementia_kit.errors import InputError
 from dementia_kit.outputs import Location
@@ -20,10 +20,7 @@ from dementia_kit.sources.delimited import Delimited
 from dementia_kit.sources.description import Reading
 from dementia_kit.sources.workbooks import open_workbook
 
-if TYPE_CHECKING:
-    import pandas
-
-Raw = Union[Location, pl.DataFrame, "pandas.DataFrame"]
+type Raw = Location | pl.DataFrame | pandas.DataFrame
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 

@@ -32,7 +32,10 @@ def open_workbook(path: Path, sheet: str | None, expected: Collection[str]) -> R
             if sheet is not None and sheet not in book.sheet_names:
                 raise unknown(f"sheet in {path}", sheet, book.sheet_names)
             names = book.sheet_names if sheet is None else [sheet]
-            sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+                for name in names
+            }
     except CalamineError as error:
         raise InputError(f"{path} is not a workbook that can be read: {error}.\nSave it again as .xlsx.") from None
     headers = {

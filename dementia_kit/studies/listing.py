@@ -6,6 +6,7 @@ from dementia_kit.errors import InputError, unknown
 from dementia_kit.registry import KINDS, Entry, Kind, registry
 from dementia_kit.sources.catalogue import load_source
 from dementia_kit.sources.plan import Plan
+lazy from dementia_kit.models import contract
 
 
 def _described(entry: Entry) -> tuple[str, str]:
@@ -21,8 +22,6 @@ def _described(entry: Entry) -> tuple[str, str]:
 
 def check_part(kind: Kind, name: str) -> None:
     """Hold a registered part to its contract. A breach raises `BrokenContract`, with the reason."""
-    from dementia_kit.models import contract
-
     registry().find(kind, name)
     if kind == "source":
         Plan(load_source(name))

@@ -21,6 +21,8 @@ from dementia_kit.sources.plan import Plan
 from dementia_kit.sources.queries import LONGEST_HORIZON, read_queries
 from dementia_kit.sources.tables import Raw
 from dementia_kit.studies.building import FileOptions, read_cohort, reading_of
+lazy from dementia_kit.models.explaining import movers
+lazy from dementia_kit.reports.person_page import person_page
 
 Table = Raw | Sequence[Raw] | Cohort
 
@@ -74,9 +76,6 @@ def _at_horizons(cohort: Cohort, horizons: Sequence[float]) -> pl.DataFrame:
 
 
 def _write_page(model: Forecaster, person: Cohort, horizon: float, device: str, output: Location) -> None:
-    from dementia_kit.models.explaining import movers
-    from dementia_kit.reports.person_page import person_page
-
     fan = _forecasts(model, person, _at_horizons(person, np.linspace(horizon / 20, horizon, 20).tolist()), device)
     page = person_page(
         person,

@@ -22,6 +22,7 @@ from dementia_kit.progress import working
 from dementia_kit.reports.evidence import Evidence, Facts
 from dementia_kit.studies.describing import describe
 from dementia_kit.studies.forecasting import HeldOut
+lazy from dementia_kit.reports.run_page import run_page
 
 FORMAT = 1
 MANIFEST = "run.json"
@@ -36,10 +37,8 @@ class Run(Evidence):
     model: Forecaster | Path | None = None  # the final model, or its folder
     folder: Path | None = None
 
-    def save(self, folder: Location) -> "Run":
+    def save(self, folder: Location) -> Run:
         """Write the results, the model and the report."""
-        from dementia_kit.reports.run_page import run_page
-
         with working("Writing the report", 1) as advance, outputs.new_folder(folder, MANIFEST) as draft:
             self.predictions.write_parquet(draft / "predictions.parquet")
             outputs.write_json(draft / "metrics.json", self.scores.to_dicts())
@@ -58,7 +57,7 @@ class Run(Evidence):
         )
 
     @classmethod
-    def load(cls, folder: "Location | Run") -> "Run":
+    def load(cls, folder: Location | Run) -> Run:
         if isinstance(folder, Run):
             return folder
         path = Path(folder)
@@ -80,8 +79,6 @@ class Run(Evidence):
         return f"Run({self.facts.label} on {self.facts.source}: {self.facts.people:,} people)"
 
     def _repr_html_(self) -> str:
-        from dementia_kit.reports.run_page import run_page
-
         return run_page(self)._repr_html_()
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Unpack
 
 import polars as pl
+lazy import optuna
 
 from dementia_kit import outputs
 from dementia_kit.cohorts.cohort import Cohort
@@ -60,8 +61,6 @@ def _suggest(trial: Any, key: str, values: Any) -> Any:
 
 def search(study: Study, pick: Callable[[Cohort], Cohort], trials: int, pool: Pool) -> Tuning:
     """Search within the people that `pick` chooses. The first trial keeps the settings as they are."""
-    import optuna
-
     recipe = study.recipe
     space: Mapping[str, Any] = study.search or {
         key if "." in key else f"model.{key}": values for key, values in recipe.build().search.items()

@@ -12,14 +12,15 @@ from tests import truths
 from tests.benchmarks.measuring import SHARED, row, seconds
 from tests.benchmarks.networks import model_of, our_way
 
-PYTHON = Path(__file__).parents[2] / "build" / "peers" / "bin" / "python"
+PYPOTS = ("--python", "3.15", "--with", "pypots==1.5")
+LEASPY = ("--python", "3.13", "--with", "leaspy==2.1.0")  # the newest Python that it supports
 
 
 def ask_peer(folder, task, **arrays):
     np.savez(folder / "in.npz", **arrays)
-    done = subprocess.run(
-        [PYTHON, Path(__file__).with_name("peer_side.py"), task], cwd=folder, capture_output=True, text=True
-    )
+    peer, script = LEASPY if task == "leaspy" else PYPOTS, Path(__file__).with_name("peer_side.py")
+    words = ["uv", "run", "--isolated", "--no-project", *peer, script, task]
+    done = subprocess.run(words, cwd=folder, capture_output=True, text=True)
     if done.returncode:
         raise SystemExit(done.stderr[-3000:])
     return dict(np.load(folder / "out.npz"))
