@@ -12,8 +12,9 @@ from tests import truths
 from tests.benchmarks.measuring import SHARED, row, seconds
 from tests.benchmarks.networks import model_of, our_way
 
-PYPOTS = ("--python", "3.15", "--with", "pypots==1.5")
-LEASPY = ("--python", "3.13", "--with", "leaspy==2.1.0")  # the newest Python that it supports
+# Each peer gets the newest Python on which it installs.
+PYPOTS = ("--python", "3.14", "--with", "pypots==1.5")
+LEASPY = ("--python", "3.13", "--with", "leaspy==2.1.0")
 
 
 def ask_peer(folder, task, **arrays):
