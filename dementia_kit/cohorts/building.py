@@ -82,17 +82,17 @@ def _input(file: Raw) -> dict[str, str]:
 def build(files: Sequence[Raw], source: Source, reading: Reading | None = None) -> Cohort:
     """Read, check and order the visits. Every fault that can be found at once is raised in one message."""
     plan, findings, steps = Plan(source), Findings(), []
-    with ThreadPoolExecutor(1) as background:
-        hashing = background.map(_input, files)
-        rows = read_rows(files, plan, reading or source.reading, findings)
-        inputs = tuple(hashing)
+    frame, rows = read_rows(files, plan, reading or source.reading, findings)
+    background = ThreadPoolExecutor(1)  # parsing uses every core, and the steps below leave one free
+    inputs = background.map(_input, files)
+    background.shutdown(wait=False)
 
     def count(step: str, frame: pl.DataFrame) -> pl.DataFrame:
         steps.append(Step(step=step, people=frame["person"].drop_nulls().n_unique(), visits=frame.height))
         return frame
 
     free = [key for key, spec in plan.read.items() if spec.kind == "category" and not spec.levels]
-    frame = count("Rows read", rows.frame.with_columns(one_spelling(rows.frame[key]) for key in free))
+    frame = count("Rows read", frame.with_columns(one_spelling(frame[key]) for key in free))
     frame = derive(frame, [rows.time], plan, rows, findings)
     frame = count("Less rows with no person or time", placing.placed(frame, rows, source, findings))
     frame = count("Less exact copies of a row", placing.merge_copies(frame, rows))
@@ -127,7 +127,7 @@ def build(files: Sequence[Raw], source: Source, reading: Reading | None = None) 
         findings.notes.append(f"{unknown:,} visits have no status. They are kept as history.")
     spare = {leaf for key in plan.times for leaf in plan.needs(key)}
     provenance = Provenance(
-        inputs=inputs,
+        inputs=tuple(inputs),
         steps=tuple(steps),
         notes=tuple(findings.notes),
         absent=tuple(dict.fromkeys(spec.column[0] for key, spec in plan.read.items() if key in rows.absent - spare)),

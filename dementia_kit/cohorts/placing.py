@@ -52,7 +52,10 @@ def merge_copies(frame: pl.DataFrame, rows: Rows) -> pl.DataFrame:
         pieces = [frame.filter(~repeated), joined, again.filter(~pl.col("@agree"))]
         frame = pl.concat([piece.select(frame.columns) for piece in pieces])
     order = frame.select(pl.arg_sort_by([*visit, *PLACE])).to_series()
-    return frame if order.is_sorted() else frame[order]
+    if not order.is_sorted():
+        for place in range(frame.width):  # in place, so that the table is never held twice
+            frame.replace_column(place, frame.to_series(place).gather(order))
+    return frame
 
 
 def without_conflicts(frame: pl.DataFrame, rows: Rows, source: Source, findings: Findings) -> pl.DataFrame:

@@ -55,7 +55,7 @@ class Caster:
             values = self._categories(heading, cells, spec)
         else:
             values = self._numbers(heading, cells, spec)
-        return values.gather(cells.codes)
+        return cells.spread(values)
 
     def ids(self, heading: str, cells: Cells) -> pl.Series:
         """Ids as typed, so that 007, 7 and 7.0 are three people."""
@@ -65,7 +65,7 @@ class Caster:
         rounded = ids.str.contains(r"^\d(\.\d+)?[eE]\+\d+$")
         advice = "A spreadsheet has rounded these ids. Export the file again with that column as text."
         self._fault(heading, cells, rounded, "an id with all its digits", advice)
-        return ids.set(ids.str.to_lowercase().is_in(MISSING), None).gather(cells.codes)
+        return cells.spread(ids.set(ids.str.to_lowercase().is_in(MISSING), None))
 
     def _fault(self, heading: str, cells: Cells, wrong: Sequence[bool] | pl.Series, expected: str, advice: str) -> None:
         rows = np.flatnonzero(np.asarray(wrong, bool)[cells.codes]) if np.asarray(wrong).any() else np.zeros(0, int)

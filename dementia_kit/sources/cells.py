@@ -20,16 +20,23 @@ class Cells:
     """One column as its distinct texts, and which of them each row holds. Each text is then parsed only once."""
 
     texts: pl.Series
-    codes: NDArray[np.int32]
+    codes: NDArray[np.unsignedinteger]
     labels: Mapping[str, str] = field(default_factory=dict)  # SAS, SPSS and Stata value labels
     typed: bool = False  # the format stored numbers, so a point is surely a decimal point
 
     @classmethod
     def of(cls, column: pa.Array, labels: Mapping[str, str] | None = None, typed: bool = False) -> Cells:
         if not pa.types.is_dictionary(column.type):
-            column = pc.dictionary_encode(pc.fill_null(column, ""))
+            column = pc.dictionary_encode(pl.Series(column).fill_null("").to_arrow())  # Arrow's own imports pandas
         texts = pl.Series(column.dictionary.cast(pa.large_string()))
-        return cls(texts, pl.Series(column.indices).to_numpy(), labels or {}, typed)
+        codes = pl.Series(column.indices).to_numpy().astype(np.min_scalar_type(len(texts)))
+        return cls(texts, codes, labels or {}, typed)
+
+    def spread(self, values: pl.Series) -> pl.Series:
+        """From a value for each text to a value for each row."""
+        if values.dtype == pl.Float64:  # NumPy is five times as fast at this
+            return pl.Series(values.to_numpy().take(self.codes), nan_to_null=True)
+        return values.gather(self.codes)
 
 
 @dataclass(frozen=True)

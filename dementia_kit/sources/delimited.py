@@ -22,7 +22,7 @@ from dementia_kit.sources.cells import HEADER_SEARCH_ROWS, Cells, RawTable, head
 
 _SEPARATORS = ",;\t|"
 _SAMPLE = 2**20
-_BLOCK = 2**24
+_BLOCK = 2**22
 _ENCODING_ADVICE = (
     "The file is not {} text. Name its encoding, such as --encoding cp949 (Korean Windows), cp1252 (Western Windows) "
     'or utf-16 (Excel\'s "Unicode text").'
@@ -151,7 +151,7 @@ class Delimited:
 
     def read(self, positions: Sequence[int]) -> dict[int, Cells]:
         try:
-            table = self._parse(positions).unify_dictionaries()
+            table = self._parse(positions)
         except UnicodeError:
             raise InputError(f"{self.path}: {_ENCODING_ADVICE.format(self.encoding)}") from None
         except pa.ArrowInvalid as error:
@@ -166,6 +166,8 @@ class Delimited:
             except pa.ArrowInvalid:
                 advice = _ENCODING_ADVICE.format(self.encoding)
                 raise InputError(f"{self.path}, column {self.headings[position]}: {advice}") from None
+        del table
+        pa.default_memory_pool().release_unused()  # Polars has its own allocator, and could not reuse this
         return cells
 
     def _check_quotes(self, last: pa.DictionaryArray) -> None:

@@ -83,19 +83,18 @@ def _likely_codes(values: pl.Series) -> tuple[float, ...]:
 
 def profile(heading: str, cells: Cells, mark: numbers.Mark) -> Profile:
     texts = pl.Series([None if fold(text) in NO_NUMBER else tidy(text) for text in cells.texts], dtype=pl.String)
-    rows = pl.Series(cells.codes, dtype=pl.get_index_type())
-    if not texts.is_not_null().gather(rows).any():
-        return Profile(heading, "empty", pl.Series(dtype=pl.Boolean).clear(len(rows)))
+    if not texts.is_not_null().to_numpy().take(cells.codes).any():
+        return Profile(heading, "empty", pl.Series(dtype=pl.Boolean).clear(len(cells.codes)))
     if all(parse_dates(texts.drop_nulls()[:50].to_list(), None)[0]):
         return Profile(
             heading,
             "date",
-            pl.Series(parse_dates(texts.fill_null("").to_list(), None)[0], dtype=pl.Date).gather(rows),
+            cells.spread(pl.Series(parse_dates(texts.fill_null("").to_list(), None)[0], dtype=pl.Date)),
         )
     values = numbers.parse_numbers(cells.texts, "point" if cells.typed else mark)
     words = texts.filter(values.is_null()).drop_nulls()
     if not len(words) or (len(words) <= 3 and values.count() > 3 * len(words)):
         codes = _likely_codes(values)
         values = values.set(values.is_in([float(code) for code in codes]).fill_null(False), None)
-        return Profile(heading, "number", values.gather(rows), (*codes, *words))
-    return Profile(heading, "category" if texts.n_unique() <= _MOST_LEVELS else "text", texts.gather(rows))
+        return Profile(heading, "number", cells.spread(values), (*codes, *words))
+    return Profile(heading, "category" if texts.n_unique() <= _MOST_LEVELS else "text", cells.spread(texts))

@@ -21,9 +21,8 @@ PLACE = ("@file", "@row")
 
 @dataclass(frozen=True)
 class Rows:
-    """Typed rows with `person`, the plan's keys, and the file and row that each came from."""
+    """Where a frame's rows came from."""
 
-    frame: pl.DataFrame
     tables: list[RawTable]
     time: str  # the key of the time in use
     absent: set[str]  # keys of columns that no file holds
@@ -151,8 +150,11 @@ def _check_absent(absent: set[str], plan: Plan, tables: list[RawTable], findings
         )
 
 
-def read_rows(files: Sequence[Raw], plan: Plan, reading: Reading, findings: Findings) -> Rows:
-    """Stack the tables of visits, and join to them the tables that have no time column."""
+def read_rows(files: Sequence[Raw], plan: Plan, reading: Reading, findings: Findings) -> tuple[pl.DataFrame, Rows]:
+    """Stack the tables of visits, and join to them the tables that have no time column.
+
+    The frame has `person`, the plan's keys, and each row's `PLACE`.
+    """
     expected = [*plan.source.person, *(name for spec in plan.read.values() for name in spec.column)]
     tables = [open_table(file, reading, expected) for file in files]
     frames = [
@@ -180,4 +182,4 @@ def read_rows(files: Sequence[Raw], plan: Plan, reading: Reading, findings: Find
     visits = visits.with_columns(
         pl.lit(None, empty.cast(key, nothing, plan.read[key]).dtype).alias(key) for key in absent
     )
-    return Rows(visits, tables, time, absent)
+    return visits, Rows(tables, time, absent)

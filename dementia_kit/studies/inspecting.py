@@ -44,7 +44,7 @@ def inspect(table: Raw, output: Location | None = None, **options: Unpack[FileOp
     columns = [profile(heading, cells[position], mark) for position, heading in enumerate(raw.headings)]
     person = guess_person(columns)
     ids = cells[columns.index(person)]
-    texts = ids.texts.str.strip_chars().replace("", None).gather(ids.codes)
+    texts = ids.spread(ids.texts.str.strip_chars().replace("", None))
     wide, guesses = unstacked([column for column in columns if column is not person], texts)
     given = reading.model_dump(exclude_defaults=True)
     text, notes = draft(person, wide, guesses, given)
