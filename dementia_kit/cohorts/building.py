@@ -83,9 +83,6 @@ def build(files: Sequence[Raw], source: Source, reading: Reading | None = None) 
     """Read, check and order the visits. Every fault that can be found at once is raised in one message."""
     plan, findings, steps = Plan(source), Findings(), []
     frame, rows = read_rows(files, plan, reading or source.reading, findings)
-    background = ThreadPoolExecutor(1)  # parsing uses every core, and the steps below leave one free
-    inputs = background.map(_input, files)
-    background.shutdown(wait=False)
 
     def count(step: str, frame: pl.DataFrame) -> pl.DataFrame:
         steps.append(Step(step=step, people=frame["person"].drop_nulls().n_unique(), visits=frame.height))
@@ -96,6 +93,9 @@ def build(files: Sequence[Raw], source: Source, reading: Reading | None = None) 
     frame = derive(frame, [rows.time], plan, rows, findings)
     frame = count("Less rows with no person or time", placing.placed(frame, rows, source, findings))
     frame = count("Less exact copies of a row", placing.merge_copies(frame, rows))
+    background = ThreadPoolExecutor(1)  # the steps above use every core, and those below leave one free
+    inputs = background.map(_input, files)
+    background.shutdown(wait=False)
     frame = count("Less conflicting rows for one visit", placing.without_conflicts(frame, rows, source, findings))
     frame = placing.with_years(frame, rows, plan.times[rows.time].unit, findings)
     frame = derive(frame, list(plan.derived), plan, rows, findings)

@@ -48,14 +48,14 @@ class Caster:
     marks: frozenset[numbers.Mark] = frozenset()  # the decimal marks that the table as a whole shows
     separator: str = ""
 
-    def cast(self, heading: str, cells: Cells, spec: Column) -> pl.Series:
+    def meanings(self, heading: str, cells: Cells, spec: Column) -> pl.Series:
+        """The value of each distinct text."""
         if isinstance(spec, Time) and spec.unit == "date":
-            values = self._dates(heading, cells, spec)
-        elif spec.kind == "category":
-            values = self._categories(heading, cells, spec)
-        else:
-            values = self._numbers(heading, cells, spec)
-        return cells.spread(values)
+            return self._dates(heading, cells, spec)
+        return (self._categories if spec.kind == "category" else self._numbers)(heading, cells, spec)
+
+    def cast(self, heading: str, cells: Cells, spec: Column) -> pl.Series:
+        return cells.spread(self.meanings(heading, cells, spec))
 
     def ids(self, heading: str, cells: Cells) -> pl.Series:
         """Ids as typed, so that 007, 7 and 7.0 are three people."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -95,7 +96,12 @@ def _typed(table: RawTable, plan: Plan, reading: Reading, findings: Findings) ->
     )
 
     def cast(positions: dict[str, int]) -> list[pl.Series]:
-        return [caster.cast(table.headings[at], cells[at], specs[key, at]).alias(key) for key, at in positions.items()]
+        with ThreadPoolExecutor(1) as background:
+            spread = {
+                key: background.submit(cells[at].spread, caster.meanings(table.headings[at], cells[at], specs[key, at]))
+                for key, at in positions.items()
+            }
+        return [column.result().alias(key) for key, column in spread.items()]
 
     ids = caster.ids(table.headings[person], cells[person]).alias("person")
     frame = pl.DataFrame([ids, *cast(shared)]).with_row_index("@row")

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from decimal import Decimal
+from functools import lru_cache
 
 # Spellings of "no value" in any column, and those that could also be the name of a category.
 MISSING = frozenset(
@@ -30,6 +31,7 @@ def fold(text: str) -> str:
     return word.rstrip(".") or word
 
 
+@lru_cache(2**14)
 def fold_heading(text: str) -> str:
     """The key of a heading: "MR Delay", "mr_delay" and R's "MR.Delay" share one."""
     return re.sub(r"""[\s_./\-"'\ufeff]""", "", tidy(text).casefold())
