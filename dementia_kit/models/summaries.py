@@ -1,22 +1,23 @@
 """What is known of each column up to each visit (after Zhang et al. 2025, longitudinal to cross-sectional)."""
 
 import numpy as np
-import polars as pl
 
 from dementia_kit.arrays import Floats
 from dementia_kit.models.panel import Panel, cells_at
 
 
-def _over_people(panel: Panel, values: Floats, running: pl.Expr) -> Floats:
-    if not values.size:
-        return values
-    frame = pl.DataFrame(values, orient="row", nan_to_null=True)
-    return frame.select(running.over(pl.lit(pl.Series(panel.person)).set_sorted())).to_numpy()
+def _over_people(panel: Panel, values: Floats, combine: np.ufunc) -> Floats:
+    """`combine`, accumulated within each person: everyone's second visit at once, then everyone's third, and so on."""
+    running = values.astype(float, order="C")
+    for number in range(1, panel.counts.max(initial=0)):
+        rows = panel.starts[panel.counts > number] + number
+        running[rows] = combine(running[rows - 1], running[rows])
+    return running.astype(values.dtype, copy=False)
 
 
 def running_sum(panel: Panel, values: Floats) -> Floats:
     """Each column's sum over the person's visits so far."""
-    return _over_people(panel, values, pl.all().cum_sum())
+    return _over_people(panel, values, np.add)
 
 
 def summarise(panel: Panel, values: Floats, *, extremes: bool) -> dict[str, Floats]:
@@ -36,6 +37,6 @@ def summarise(panel: Panel, values: Floats, *, extremes: bool) -> dict[str, Floa
         "stale": np.where(rows >= 0, panel.years[:, None] - panel.years[rows], np.nan),
     }
     if extremes:
-        summaries["lowest"] = _over_people(panel, last, pl.all().cum_min())
-        summaries["highest"] = _over_people(panel, last, pl.all().cum_max())
+        summaries["lowest"] = _over_people(panel, last, np.fmin)
+        summaries["highest"] = _over_people(panel, last, np.fmax)
     return {name: summary.astype(np.float32) for name, summary in summaries.items()}
