@@ -34,6 +34,6 @@ def derive(frame: pl.DataFrame, keys: list[str], plan: Plan, rows: Rows, finding
             repairs=plan.source.repairs,
             source=f"{plan.source.name}.toml",
         )
-        cells = Cells.of(values.cast(pl.String).to_arrow(), typed=True)
+        cells = Cells.of(values.cast(pl.String), typed=True)
         frame = frame.with_columns(caster.cast(f"{key.lstrip('@')} (from SQL)", cells, derived.spec).alias(key))
     return frame

@@ -51,15 +51,13 @@ def _fit_splits(recipe: Recipe, splits: Sequence[tuple[Panel, Bools, int]], devi
         for panel, held, number in splits
     ]
     with devices.computing_on(model.device):
-        states = model.fit_together(sides)
-    for (panel, _, number), (_, validation, _), state in zip(splits, sides, states, strict=True):
-        with devices.computing_on(model.device):
+        for (panel, _, number), (_, validation, _), state in zip(splits, sides, model.fit_together(sides), strict=True):
             members = model.members(state, validation, validation.pairs(_MOST_CHECKED_PAIRS))
-        results.append({"state": state, "members": {name: member.given() for name, member in members.items()}})
-        if number == 0:
-            results[-1]["baselines"] = {
-                name: Recipe(model=name).build().fit(panel, validation, 0) for name in BASELINES
-            }
+            results.append({"state": state, "members": {name: member.given() for name, member in members.items()}})
+            if number == 0:
+                results[-1]["baselines"] = {
+                    name: Recipe(model=name).build().fit(panel, validation, 0) for name in BASELINES
+                }
     return results
 
 

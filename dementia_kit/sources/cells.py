@@ -25,9 +25,11 @@ class Cells:
     typed: bool = False  # the format stored numbers, so a point is surely a decimal point
 
     @classmethod
-    def of(cls, column: pa.Array, labels: Mapping[str, str] | None = None, typed: bool = False) -> Cells:
-        if not pa.types.is_dictionary(column.type):
-            column = pc.dictionary_encode(pl.Series(column).fill_null("").to_arrow())  # Arrow's own imports pandas
+    def of(cls, column: pl.Series, labels: Mapping[str, str] | None = None, typed: bool = False) -> Cells:
+        return cls.encoded(pc.dictionary_encode(column.fill_null("").to_arrow()), labels, typed)
+
+    @classmethod
+    def encoded(cls, column: pa.DictionaryArray, labels: Mapping[str, str] | None = None, typed: bool = False) -> Cells:
         texts = pl.Series(column.dictionary.cast(pa.large_string()))
         codes = pl.Series(column.indices).to_numpy().astype(np.min_scalar_type(len(texts)))
         return cls(texts, codes, labels or {}, typed)

@@ -12,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
@@ -156,13 +157,13 @@ class Delimited:
             raise InputError(f"{self.path}: {_ENCODING_ADVICE.format(self.encoding)}") from None
         except pa.ArrowInvalid as error:
             if next(self._records(), None) is None:
-                return {position: Cells.of(pa.array([], pa.string())) for position in positions}
+                return {position: Cells.of(pl.Series(dtype=pl.String)) for position in positions}
             raise self._ragged() or InputError(f"{self.path} is not a table: {str(error)[:200]}") from None
         self._check_quotes(table.column(table.num_columns - 1).combine_chunks())
         cells = {}
         for position in positions:
             try:
-                cells[position] = Cells.of(table[str(position)].combine_chunks())
+                cells[position] = Cells.encoded(table[str(position)].combine_chunks())
             except pa.ArrowInvalid:
                 advice = _ENCODING_ADVICE.format(self.encoding)
                 raise InputError(f"{self.path}, column {self.headings[position]}: {advice}") from None

@@ -28,7 +28,7 @@ def _table(
     def read(positions: Sequence[int]) -> dict[int, Cells]:
         frame = select([headings[position] for position in positions])
         return {
-            position: Cells.of(_as_text(column).to_arrow(), (labels or {}).get(column.name), column.dtype.is_numeric())
+            position: Cells.of(_as_text(column), (labels or {}).get(column.name), column.dtype.is_numeric())
             for position, column in zip(positions, frame, strict=True)
         }
 

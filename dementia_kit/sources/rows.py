@@ -184,7 +184,7 @@ def read_rows(files: Sequence[Raw], plan: Plan, reading: Reading, findings: Find
     absent = set(plan.read) - set(visits.columns)
     _check_absent(absent, plan, tables, findings)
     empty = Caster(str, findings)
-    nothing = Cells.of(pl.Series([""]).to_arrow())
+    nothing = Cells.of(pl.Series([""]))
     visits = visits.with_columns(
         pl.lit(None, empty.cast(key, nothing, plan.read[key]).dtype).alias(key) for key in absent
     )

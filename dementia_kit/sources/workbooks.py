@@ -4,7 +4,7 @@ import zipfile
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-import pyarrow as pa
+import polars as pl
 from python_calamine import CalamineError, CalamineWorkbook
 
 from dementia_kit.errors import InputError, listed, unknown
@@ -53,7 +53,7 @@ def open_workbook(path: Path, sheet: str | None, expected: Collection[str]) -> R
     def read(positions: Sequence[int]) -> dict[int, Cells]:
         columns = {position: [row[position] for row in rows[top + 1 :]] for position in positions}
         return {
-            position: Cells.of(pa.array(map(_text, cells), pa.string()), typed=any(map(_has_point, cells)))
+            position: Cells.of(pl.Series(map(_text, cells), dtype=pl.String), typed=any(map(_has_point, cells)))
             for position, cells in columns.items()
         }
 
