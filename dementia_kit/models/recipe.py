@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from dementia_kit.errors import InputError, unknown
 from dementia_kit.models.interface import Model
-from dementia_kit.registry import KINDS, Entry, registry
+from dementia_kit.registry import Entry, Kind, registry
 from dementia_kit.settings import Settings, checked
 
 
@@ -50,8 +50,13 @@ class Recipe(Settings):
 
     def entries(self) -> list[Entry]:
         """The registered model and the parts that were named."""
-        names = zip(KINDS[1:], ([self.imputer], [self.encoder], self.heads, [self.model]), strict=True)
-        return [registry().find(kind, name) for kind, own in names for name in own if name]
+        names: dict[Kind, tuple[str | None, ...]] = {
+            "imputer": (self.imputer,),
+            "encoder": (self.encoder,),
+            "head": self.heads,
+            "model": (self.model,),
+        }
+        return [registry().find(kind, name) for kind, own in names.items() for name in own if name]
 
     def build(self, device: str = "cpu") -> Model:
         kind = registry().find("model", self.model).load()

@@ -31,7 +31,7 @@ _PEOPLE_TIMED = 300
 def _seconds_an_epoch(recipe: Recipe, cohort: Cohort, device: str) -> float:
     panel = Coding.fit(cohort, recipe).encode(cohort)
     sample, model = panel.sample(_PEOPLE_TIMED), recipe.changed({"network.epochs": 1}).build(devices.resolve(device))
-    with exclusively():
+    with exclusively(), devices.computing_on(model.device):
         model.fit(sample.sample(20), sample.sample(20), 0)  # the first fit also loads libraries
         start = time.perf_counter()
         model.fit(sample, sample.sample(30), 0)
