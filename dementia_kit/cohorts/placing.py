@@ -14,10 +14,10 @@ _LONGEST_LIFE = 125
 def placed(frame: pl.DataFrame, rows: Rows, source: Source, findings: Findings) -> pl.DataFrame:
     """The rows that have a person and a time."""
     for key, what in (("person", "person"), (rows.time, "time")):
-        blank = frame[key].is_null().arg_true()
+        blank = frame.select(PLACE).filter(frame[key].is_null()).sort(PLACE)
         if len(blank) and source.repairs.unplaced == "stop":
             findings.fault(
-                f"{rows.place(frame, blank[0])}: the row has no {what}{like_it(len(blank))}.",
+                f"{rows.place(blank, 0)}: the row has no {what}{like_it(len(blank))}.",
                 "Fill it in, or delete the row if it holds notes or totals. To leave such rows out, "
                 "pass --unplaced drop.",
             )
@@ -53,7 +53,8 @@ def merge_copies(frame: pl.DataFrame, rows: Rows) -> pl.DataFrame:
         frame = pl.concat([piece.select(frame.columns) for piece in pieces])
     order = frame.select(pl.arg_sort_by([*visit, *PLACE])).to_series()
     if not order.is_sorted():
-        for place in range(frame.width):  # in place, so that the table is never held twice
+        # In place, and the newest column first, so that its memory is given back and the table is never held twice.
+        for place in reversed(range(frame.width)):
             frame.replace_column(place, frame.to_series(place).gather(order))
     return frame
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from dementia_kit.arrays import Ints
 from dementia_kit.errors import InputError, listed
 from dementia_kit.sources.spelling import fold_heading
 
@@ -34,11 +35,12 @@ class Cells:
         codes = pl.Series(column.indices).to_numpy().astype(np.min_scalar_type(len(texts)))
         return cls(texts, codes, labels or {}, typed)
 
-    def spread(self, values: pl.Series) -> pl.Series:
-        """From a value for each text to a value for each row."""
+    def spread(self, values: pl.Series, rows: Ints | None = None) -> pl.Series:
+        """From a value for each text to a value for each row, or for each of `rows`."""
+        codes = self.codes if rows is None else self.codes.take(rows)
         if values.dtype == pl.Float64:  # NumPy is five times as fast at this
-            return pl.Series(values.to_numpy().take(self.codes), nan_to_null=True)
-        return values.gather(self.codes)
+            return pl.Series(values.to_numpy().take(codes), nan_to_null=True)
+        return values.gather(codes)
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from difflib import get_close_matches
 
+import numpy as np
 import polars as pl
 
+from dementia_kit.arrays import Ints
 from dementia_kit.errors import InputError, listed
 from dementia_kit.sources import numbers
 from dementia_kit.sources.casting import Caster, Findings, like_it
@@ -95,16 +97,23 @@ def _typed(table: RawTable, plan: Plan, reading: Reading, findings: Findings) ->
         table.separator,
     )
 
-    def cast(positions: dict[str, int]) -> list[pl.Series]:
+    def cast(positions: dict[str, int], rows: Ints | None) -> list[pl.Series]:
         with ThreadPoolExecutor(1) as background:
             spread = {
-                key: background.submit(cells[at].spread, caster.meanings(table.headings[at], cells[at], specs[key, at]))
+                key: background.submit(
+                    cells[at].spread, caster.meanings(table.headings[at], cells[at], specs[key, at]), rows
+                )
                 for key, at in positions.items()
             }
         return [column.result().alias(key) for key, column in spread.items()]
 
     ids = caster.ids(table.headings[person], cells[person]).alias("person")
-    frame = pl.DataFrame([ids, *cast(shared)]).with_row_index("@row")
+    times = [key for key in plan.times if key in shared][:1]
+    frame = pl.DataFrame([ids, *cast({key: shared[key] for key in times}, None)]).with_row_index("@row")
+    if times:  # visits are put in order now, while most columns are still small codes, and need not be moved later
+        frame = frame.sort("person", *times, "@row")
+    rows = frame["@row"].to_numpy().astype(np.int64)
+    frame = frame.hstack(cast({key: at for key, at in shared.items() if key not in times}, rows))
     if not waves:
         return frame.filter(pl.any_horizontal(pl.col("person", *shared).is_not_null()))
     # A changing value with no wave in its heading was measured once, so it belongs to the first wave alone.
@@ -112,7 +121,7 @@ def _typed(table: RawTable, plan: Plan, reading: Reading, findings: Findings) ->
     counters = [key for key, spec in plan.read.items() if "wave" in map(str.lower, spec.column)]
     visits = [
         (frame.drop(changing, strict=False) if number else frame)
-        .with_columns(*cast(positions), *(pl.lit(float(wave)).alias(key) for key in counters))
+        .with_columns(*cast(positions, rows), *(pl.lit(float(wave)).alias(key) for key in counters))
         .filter(pl.any_horizontal(pl.col(*positions).is_not_null()))
         for number, (wave, positions) in enumerate(waves.items())
     ]

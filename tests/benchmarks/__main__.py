@@ -4,13 +4,14 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.benchmarks import accuracy, commands, networks, peers
+from tests.benchmarks import accuracy, cards, commands, networks, peers
 
 SPEED = {
     "causal": networks.causal,
     "training": networks.training,
     "quadratic": networks.quadratic,
     "folds": networks.folds,
+    "precision": cards.precision,
     "pypots": peers.pypots,
     "build": commands.build,
     "small": commands.small,
@@ -19,7 +20,8 @@ SPEED = {
     "replications": commands.replications,
     "scale": commands.scale,
 }
-ACCURACY = {
+BY_NAME = {
+    "card": cards.card,
     "accuracy": accuracy.table,
     "pairs": accuracy.pairs,
     "truth": accuracy.truth,
@@ -30,4 +32,4 @@ if __name__ == "__main__":
     with TemporaryDirectory() as folder:
         for name in sys.argv[1:] or SPEED:
             print(f"\n## {name}", flush=True)
-            (SPEED | ACCURACY)[name](Path(folder))
+            (SPEED | BY_NAME)[name](Path(folder))

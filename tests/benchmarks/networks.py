@@ -11,6 +11,7 @@ from dementia_kit.models import Queries
 from dementia_kit.models.batches import batches_of, context_of
 from dementia_kit.models.coding import Coding
 from dementia_kit.models.compute import Compute
+from dementia_kit.models.devices import computing_on
 from dementia_kit.models.fitting import fit_many
 from dementia_kit.models.optimiser import Optimiser
 from dementia_kit.models.pool import Pool
@@ -23,6 +24,7 @@ from tests.benchmarks.measuring import DEVICE, row, seconds
 from tests.oracles import stock_transformer
 
 PAPER = {"network.pairs": "next", "network.width": 128, "lstm.layers": 3}
+QUADRATIC = PAPER | {"network.width": 512, "quadratic.feed_forward": 2048, "lstm.hidden": 128}
 
 
 @cache
@@ -68,15 +70,16 @@ def published_way(network, batches):
 
 
 def our_way(pupil):
-    """The same two, with the product's own step."""
-    optimiser = Optimiser(pupil.network, pupil.descent)
+    """The same two, with the product's own step and its switches for a card."""
+    optimiser, device = Optimiser(pupil.network, pupil.descent), pupil.batches[0].real.device.type
 
     def loss_of(number):
         return pupil.network(pupil.batches[number]) * pupil.shares[number]
 
     def train(numbers):
-        for number in numbers:
-            take_step([optimiser], partial(loss_of, number), pupil.batches[0].real.device.type, pupil.halved)
+        with computing_on(device):
+            for number in numbers:
+                take_step([optimiser], partial(loss_of, number), device, pupil.halved)
 
     return train, optimiser.averaged
 
@@ -126,14 +129,7 @@ def training(folder):
 
 
 def quadratic(folder):
-    sizes = {
-        "network.pairs": "next",
-        "network.width": 512,
-        "quadratic.feed_forward": 2048,
-        "lstm.hidden": 128,
-        "lstm.layers": 3,
-    }
-    model, train = model_of("quadratic", **sizes), panels(folder)[0].sample(150)
+    model, train = model_of("quadratic", **QUADRATIC), panels(folder)[0].sample(150)
     pupil = model.pupil(train, train, 0)
     network, prefixes = pupil.network, by_prefix(model, train, 64)
     with torch.no_grad():
