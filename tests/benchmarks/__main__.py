@@ -11,7 +11,6 @@ SPEED = {
     "training": networks.training,
     "quadratic": networks.quadratic,
     "folds": networks.folds,
-    "precision": cards.precision,
     "pypots": peers.pypots,
     "build": commands.build,
     "small": commands.small,
@@ -22,6 +21,7 @@ SPEED = {
 }
 BY_NAME = {
     "card": cards.card,
+    "precision": cards.precision,
     "accuracy": accuracy.table,
     "pairs": accuracy.pairs,
     "truth": accuracy.truth,

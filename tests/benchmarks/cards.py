@@ -3,6 +3,7 @@
 from functools import partial
 
 import dementia_kit
+from dementia_kit.models.devices import has_bfloat16
 from tests.benchmarks.commands import uds
 from tests.benchmarks.measuring import DEVICE, row, seconds
 from tests.benchmarks.networks import PAPER, QUADRATIC, model_of, our_way, panels, targets_a_second
@@ -10,6 +11,8 @@ from tests.benchmarks.networks import PAPER, QUADRATIC, model_of, our_way, panel
 
 def precision(folder):
     """Training at the published sizes."""
+    if not has_bfloat16(DEVICE):
+        raise SystemExit("This hardware only emulates bfloat16, which takes ten times as long as float32.")
     row("Targets a second", "float32", "bfloat16")
     for imputer, encoder, sizes, people in (
         ("linear", "lstm", PAPER, 10_000),
