@@ -18,12 +18,14 @@ from dementia_kit.parts import hazards
 Followed = tuple[Rows, FollowUp]
 
 _WIDEST = 1.5
-_PENALTIES = np.array([5.0, 20, 20, 20, 20, 20])  # of each term of a bend, in events
+_STRETCHES = ((-5, -1.5), (-1.5, 0), (0, 5))  # of log hazard, from that of a typical event; each has its own slope
+_PENALTIES = np.array([5.0, *[20] * (2 * len(_STRETCHES) + 1)])  # of each term of a bend, in events
 
 
 def _terms(distance: Floats, first: Bools) -> Floats:
-    """A line with a bend at 0, and how it differs for forecasts from a first visit."""
-    line = np.column_stack([np.ones_like(distance), distance.clip(-5, 0), distance.clip(0, 5)])
+    """A bent line, and how it differs for forecasts from a first visit."""
+    slopes = (distance.clip(*ends) - np.clip(0, *ends) for ends in _STRETCHES)
+    line = np.column_stack([np.ones_like(distance), *slopes])
     return np.hstack([line, line * first[:, None]])
 
 
@@ -40,7 +42,7 @@ def _spread(outputs: Tensor, base: Floats, followed: FollowUp) -> float:
 
 
 def _bend(logs: Floats, first: Bools, exposure: Floats, events: Floats) -> Floats:
-    """For one cause and piece: the log hazard at which the line bends, then the Poisson regression's weights."""
+    """For one cause and piece: the log hazard of a typical event, then the Poisson regression's weights."""
     seen = (exposure > 0) | (events > 0)
     if not seen.any():
         return np.zeros(1 + len(_PENALTIES))

@@ -12,7 +12,7 @@ def _from_format_1(recipe: Recipe, fitted: State) -> Recipe:
     """Its hazards have no bends, and its networks were trained by AdamW with no mean of the weights."""
     for state in fitted["states"] if recipe.model == "blend" else ():
         if risks := state["learners"]["risks"]:
-            risks["bends"] = np.zeros((risks["base"].size, 7))
+            risks["bends"] = np.zeros((risks["base"].size, 9))
     trained = recipe.settings.keys() & {"network", "mlp", "risks"}
     return recipe.changed(
         {f"{part}.{name}": value for part in trained for name, value in (("optimiser", "adamw"), ("average", False))}

@@ -144,11 +144,13 @@ def _best_chance_of_dementia(truth, pairs):
 
 def truth(folder):
     """The default model on simulated UDS people whom it was not fitted on, and on pbcseq's real deaths."""
-    model = dementia_kit.fit(truths.simulated_uds(folder, 45_000, 0)[0])
     many = truths.simulated_uds(folder, 80_000, 2)  # so that a fifth's true share has a standard error under 0.005
-    for years in (3, 5, 10):
-        fifths = truths.fifths_of_onset(model, *many, years)
-        row(f"Onset by year {years}, risk / truth", *(f"{risk:.3f} / {share:.3f}" for _, share, risk in fifths.rows()))
+    for seed in (7, 6, 0):
+        model = dementia_kit.fit(truths.simulated_uds(folder, 45_000, seed)[0])
+        for years in (3, 5, 10):
+            fifths = truths.fifths_of_onset(model, *many, years).rows()
+            cells = (f"{risk:.4f} / {share:.4f}" for _, share, risk in fifths)
+            row(f"Cohort {seed}, onset by year {years}, risk / truth", *cells)
     cohort, known = truths.simulated_uds(folder, 20_000, 1)
     pairs = dementia_kit.validate(model, cohort).own.filter("at_risk")
     for level in cohort.levels:

@@ -9,6 +9,7 @@ from statsmodels.regression.mixed_linear_model import MixedLM
 import dementia_kit
 from dementia_kit import InputError
 from dementia_kit.models import Forecast, Layout, Panel, Queries
+from dementia_kit.models.follow_up import follow_up
 from dementia_kit.models.roll_out import roll_out
 from dementia_kit.models.summaries import summarise
 from dementia_kit.models.trends import fit_trends, trends_at
@@ -105,6 +106,23 @@ def test_the_risk_of_onset_is_near_the_truth_though_the_ill_drop_out_and_die(tmp
         settings={"fitting.splits": 1, "boosted.rounds": 1},
     )
     assert fifths["risk"].to_list() == pytest.approx(fifths["truth"].to_list(), abs=0.06)
+
+
+def test_people_who_never_come_back_do_not_lower_the_hazard_of_those_like_them():
+    # Half of those seen again have an onset. All of the first 20 people come back, and 10 of the other 20.
+    counts = np.repeat([2, 1], [30, 10])
+    person = np.repeat(np.arange(40), counts)
+    again = np.diff(person, prepend=-1) == 0
+    panel = replace(
+        panel_of(person, 1.0 * again, 0.0 * person),
+        layout=replace(ONE, levels=2, onset=np.array([False, True])),
+        status=again * (person % 2),
+    )
+    followed = follow_up(panel, panel.starts)
+    # In the second half of the first year, a person with an onset counts as at risk for a quarter of a year.
+    for group in (slice(20), slice(20, 40)):
+        rate = followed.events[group, 0, 1].sum() / followed.exposure[group, 0, 1].sum()
+        assert rate == pytest.approx(1 / (0.25 + 0.5))
 
 
 def test_the_mean_risk_of_death_agrees_with_kaplan_meier_on_real_deaths(data):
