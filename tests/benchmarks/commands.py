@@ -3,6 +3,8 @@
 import sys
 from functools import cache, partial
 
+import numpy as np
+
 import dementia_kit
 from tests.benchmarks.measuring import SHARED, process, row, seconds
 
@@ -21,8 +23,13 @@ def build(folder):
     row("import torch", *timed(sys.executable, "-c", "import torch", repeats=5))
     row("dkit --help", *timed("dkit", "--help", repeats=5))
     row("dkit build-cohort, PAQUID", *timed("dkit", "build-cohort", PAQUID, repeats=5))
-    row("pandas.read_csv, large", *timed(sys.executable, "-c", f"import pandas; pandas.read_csv('{large}')", repeats=3))
-    row("dkit build-cohort, large", *timed("dkit", "build-cohort", large, repeats=3))
+    sides = {
+        "pandas.read_csv, large": (sys.executable, "-c", f"import pandas; pandas.read_csv('{large}')"),
+        "dkit build-cohort, large": ("dkit", "build-cohort", large),
+    }
+    turns = [[timed(*words) for words in sides.values()] for _ in range(9)]  # in turn, since machines drift
+    for name, medians in zip(sides, np.median(turns, axis=0), strict=True):
+        row(name, *medians)
 
 
 def _through_the_command_line(folder, raw):
