@@ -26,7 +26,7 @@ from dementia_kit.sources.description import Source
 
 MANIFEST = "model.json"
 BASELINES = ("carry-forward", "mixed-model")
-_QUERIES_AT_ONCE = 60_000
+_QUERIES_AT_ONCE = 20_000
 
 
 class Training(Settings):

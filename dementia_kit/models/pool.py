@@ -11,6 +11,7 @@ from threading import RLock
 from typing import Any
 
 import joblib
+from joblib.externals.loky import get_reusable_executor
 from threadpoolctl import threadpool_limits
 
 from dementia_kit import outputs
@@ -128,6 +129,11 @@ class Pool:
         if len(keys) < count:
             log.info("Resumed: %d of %d jobs were already done.", count - len(keys), count)
         return [results[number] for number in range(count)]
+
+    def dismiss(self) -> None:
+        """End this machine's idle workers, which keep the memory of their last job. The next run starts new ones."""
+        if self.compute.workers != 1 and not self.compute.cluster:
+            get_reusable_executor(reuse=True).shutdown()
 
 
 def _client(address: str) -> Any:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from dementia_kit.cohorts.cohort import Cohort
 from dementia_kit.models import Queries, devices
@@ -22,6 +23,7 @@ _RISKS = {
     "time": pl.Float64,
     "event": pl.Int64,
 }
+_MANY_FORECASTS = 300_000  # scoring more needs the workers' memory, and takes longer than starting them again
 _PEOPLE_EXPLAINED = 1200
 _CELLS_EXPLAINED = 90_000  # people times sets of variables times targets
 
@@ -119,7 +121,8 @@ def _variable_sets(model: Forecaster) -> dict[str, Sequence[str]]:
     }
 
 
-def _held_out(model: Forecaster, cohort: Cohort, fold: int, folds: int, device: str) -> HeldOut:
+def _held_out(model: Forecaster, cohort: Cohort, fold: int, folds: int, device: str) -> list[pa.Table]:
+    """A fold's `HeldOut`, as Arrow tables: sending a Polars frame from a worker takes four times its size."""
     device, sets = devices.resolve(device), _variable_sets(model)
     predictions = predictions_of(model, cohort, fold, device)
     budget = (
@@ -127,7 +130,7 @@ def _held_out(model: Forecaster, cohort: Cohort, fold: int, folds: int, device: 
     )
     people = int(np.clip(budget, 100, _PEOPLE_EXPLAINED)) // folds + 1
     drivers = importance(model, cohort, sets, people, device) if predictions.height else pl.DataFrame()
-    return HeldOut(predictions, _risks(model, cohort, device), drivers)
+    return [table.to_arrow() for table in (predictions, _risks(model, cohort, device), drivers)]
 
 
 def by_model(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
@@ -148,7 +151,9 @@ def forecast_held_out(folds: Sequence[tuple[Forecaster, Cohort]], pool: Pool) ->
         Job(_held_out, (model, cohort.of_variables(model.recipe.variables), fold, len(folds), pool.compute.device))
         for fold, (model, cohort) in enumerate(folds)
     )
-    results: list[HeldOut] = pool.run("Forecasting", jobs, len(folds))
+    results = [HeldOut(*map(pl.DataFrame, tables)) for tables in pool.run("Forecasting", jobs, len(folds))]
+    if sum(one.predictions.height for one in results) > _MANY_FORECASTS:
+        pool.dismiss()
     errors = pl.col("status", "values")
     rises = [
         one.importance.with_columns(errors - errors.first(), errors.first().name.suffix("_base"))

@@ -102,3 +102,11 @@ def test_work_that_cannot_fit_in_memory_is_refused_with_the_setting_that_would_f
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=2**30))
     with pytest.raises(InputError, match="Pass --workers 1"):
         dementia_kit.fit(cohort, workers=4)
+
+
+def test_dismissed_workers_end_and_the_next_run_starts_new_ones():
+    pool, jobs = Pool(Compute(workers=2)), [Job(os.getpid, (), torch=False)] * 2
+    first = pool.run("Asking", jobs, 2)
+    pool.dismiss()
+    assert not any(map(psutil.pid_exists, first))
+    assert os.getpid() not in pool.run("Asking", jobs, 2)
