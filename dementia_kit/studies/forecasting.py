@@ -130,7 +130,7 @@ def _held_out(model: Forecaster, cohort: Cohort, fold: int, folds: int, device: 
     )
     people = int(np.clip(budget, 100, _PEOPLE_EXPLAINED)) // folds + 1
     drivers = importance(model, cohort, sets, people, device) if predictions.height else pl.DataFrame()
-    return [table.to_arrow() for table in (predictions, _risks(model, cohort, device), drivers)]
+    return [table.rechunk().to_arrow() for table in (predictions, _risks(model, cohort, device), drivers)]
 
 
 def by_model(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
@@ -151,9 +151,10 @@ def forecast_held_out(folds: Sequence[tuple[Forecaster, Cohort]], pool: Pool) ->
         Job(_held_out, (model, cohort.of_variables(model.recipe.variables), fold, len(folds), pool.compute.device))
         for fold, (model, cohort) in enumerate(folds)
     )
-    results = [HeldOut(*map(pl.DataFrame, tables)) for tables in pool.run("Forecasting", jobs, len(folds))]
-    if sum(one.predictions.height for one in results) > _MANY_FORECASTS:
+    sent = pool.run("Forecasting", jobs, len(folds))
+    if sum(predictions.num_rows for predictions, *_ in sent) > _MANY_FORECASTS:
         pool.dismiss()
+    results = [HeldOut(*map(pl.DataFrame, tables)) for tables in sent]
     errors = pl.col("status", "values")
     rises = [
         one.importance.with_columns(errors - errors.first(), errors.first().name.suffix("_base"))
