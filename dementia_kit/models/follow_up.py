@@ -84,7 +84,8 @@ def follow_up(panel: Panel, origins: Ints) -> FollowUp:
     start, stop, free = years[span] - years[origin], ends[span] - years[origin], ~panel.reached[span]
     # A span that nobody saw the end of is no time free of onset, or whatever foretells dropout would seem protective.
     seen = np.where(last, dies, 1 / chance)[span]
-    causes = ((seen, 1.0 * onsets[span]), (1.0, 1.0 * dies[span]))[: 1 + panel.layout.deaths]
+    onset, death = 1.0 * onsets[span], 1.0 * dies[span]
+    causes = ((seen, onset), (1.0, death))[: 1 + panel.layout.deaths]
     # Where the living have a last contact, deaths need no visits and no weights.
     contacts = np.isfinite(panel.followed[~panel.died]).any()
     left = np.nan_to_num(panel.followed[panel.person[origins]] - years[origins])
@@ -96,13 +97,11 @@ def follow_up(panel: Panel, origins: Ints) -> FollowUp:
         weight = np.exp(np.minimum(logs, np.log(_HEAVIEST)))
         if panel.layout.onset.any():
             # Onsets bunch where visits do. Ending each at its piece's middle keeps the risk at the edges right.
-            early = (min((low + high) / 2, low + _HALF_A_PIECE) - stop) * (onsets | dies)[span]
+            early = (min((low + high) / 2, low + _HALF_A_PIECE) - stop) * (onset + death)
             shift = _spread(index, start, stop, weight * free * seen, early, piece)[1]
             for cause, (share, happened) in enumerate(causes):
                 found[piece, cause] = _spread(index, start, stop, weight * free * share, happened, piece)
                 found[piece, cause, 0] += shift
         if panel.layout.deaths:
-            found[piece, 2] = (
-                _spread(*direct, piece) if contacts else _spread(index, start, stop, weight, 1.0 * dies[span], piece)
-            )
+            found[piece, 2] = _spread(*direct, piece) if contacts else _spread(index, start, stop, weight, death, piece)
     return FollowUp(*np.ascontiguousarray(found.clip(0).transpose(2, 3, 1, 0)))

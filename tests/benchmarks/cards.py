@@ -6,7 +6,7 @@ import dementia_kit
 from dementia_kit.models.devices import has_bfloat16
 from tests.benchmarks.commands import uds
 from tests.benchmarks.measuring import DEVICE, row, seconds
-from tests.benchmarks.networks import PAPER, QUADRATIC, model_of, our_way, panels, targets_a_second
+from tests.benchmarks.networks import JUNG, PAPER, QUADRATIC, model_of, our_way, panels, targets_a_second
 
 
 def precision(folder):
@@ -16,7 +16,7 @@ def precision(folder):
     row("Targets a second", "float32", "bfloat16")
     for imputer, encoder, sizes, people in (
         ("linear", "lstm", PAPER, 10_000),
-        ("decay", "decay-gru", {"network.pairs": "next", "network.width": 128}, 2500),
+        ("decay", "decay-gru", JUNG, 2500),
         ("quadratic", "lstm", QUADRATIC, 2500 if DEVICE == "cuda" else 100),
     ):
         train = panels(folder)[0].sample(people)

@@ -24,6 +24,7 @@ from tests.benchmarks.measuring import DEVICE, row, seconds
 from tests.oracles import stock_transformer
 
 PAPER = {"network.pairs": "next", "network.width": 128, "lstm.layers": 3}
+JUNG = {"network.pairs": "next", "network.width": 128}
 QUADRATIC = PAPER | {"network.width": 512, "quadratic.feed_forward": 2048, "lstm.hidden": 128}
 
 

@@ -10,7 +10,7 @@ import dementia_kit
 from dementia_kit.models import Layout, Panel
 from tests import truths
 from tests.benchmarks.measuring import SHARED, row, seconds
-from tests.benchmarks.networks import model_of, our_way
+from tests.benchmarks.networks import JUNG, model_of, our_way
 
 # Each peer gets the newest Python on which it installs.
 PYPOTS = ("--python", "3.14", "--with", "pypots==1.5")
@@ -61,10 +61,9 @@ def _an_epoch(model, panel, imputer_alone=False):
 def pypots(folder):
     """Seconds an epoch. The two sides take three turns each, and the median counts, since machines drift."""
     (long, long_panel), (short, short_panel) = _regular(2048, 18, 90), _regular(657, 4, 21)
-    jung = {"network.width": 128, "network.pairs": "next"}
     imputers = {"m-rnn": {"m-rnn.hidden": 32}, "saits": {"saits.width": 64, "saits.inner": 64, "saits.layers": 2}}
     epochs = {
-        f"classifier {size}": _an_epoch(model_of("decay", "decay-gru", **jung, **{"network.batch": size}), long_panel)
+        f"classifier {size}": _an_epoch(model_of("decay", "decay-gru", **JUNG, **{"network.batch": size}), long_panel)
         for size in (64, 256)
     } | {
         name: _an_epoch(model_of(name, "gru", **settings, **{"network.batch": 64}), short_panel, imputer_alone=True)
